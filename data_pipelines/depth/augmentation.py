@@ -1,5 +1,6 @@
 """Random changes of viewpoint, posture and sensor, applied to a window of points."""
 
+from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -45,21 +46,21 @@ class DepthAugmentation(Augmentation):
         self, prepared: Prepared, preparation: Preparation, rng: np.random.Generator
     ) -> Prepared:
         points = self._window(prepared, preparation, rng)
-        frames = points[:, 0]
-        xyz = np.ascontiguousarray(points[:, 1:].T, np.float32) / _MILLIMETRES
+        kept = _draws("random", len(points), rng) >= rng.uniform(0, self.thin)
+        columns = np.ascontiguousarray(_keep(points, kept).T)
+        xyz = columns[1:] / np.float32(_MILLIMETRES)
         if self.posture:
             xyz = shuffle(xyz, self.posture, rng)
         if rng.random() < self.crouch:
             xyz = crouch(xyz, rng)
         xyz = self._pose(rng) @ xyz
         xyz += (rng.uniform(-1, 1, 3) * self.shift).astype(np.float32)[:, None]
-        if self.noise:
-            xyz += rng.uniform(0, self.noise) * rng.standard_normal(xyz.shape, np.float32)
+        spread = rng.uniform(0, self.noise)
+        for axis in xyz:
+            axis += spread * _draws("standard_normal", len(axis), rng)
 
-        keep = self._visible(xyz, rng)
-        keep[np.searchsorted(frames, np.arange(frames[-1] + 1))] = True  # No frame is left empty.
-        moved = np.stack([frames, *np.rint(xyz * _MILLIMETRES).astype(np.int16)], axis=1)
-        return {"points": moved.compress(keep, axis=0)}
+        moved = np.stack([columns[0], *np.rint(xyz * _MILLIMETRES).astype(np.int16)], axis=1)
+        return {"points": _keep(moved, self._unerased(xyz, rng))}
 
     def _window(
         self, prepared: Prepared, preparation: Preparation, rng: np.random.Generator
@@ -69,21 +70,40 @@ class DepthAugmentation(Augmentation):
         start = rng.integers(max(total - stride * (length - 1), 1))
         parts = []
         for index, frame in enumerate(range(start, total, stride)[:length]):
-            parts.append(preparation.cut(prepared, frame, frame + 1)["points"].copy())
+            parts.append(preparation.cut(prepared, frame, frame + 1)["points"])
             parts[-1][:, 0] = index
         return np.concatenate(parts)
 
     def _pose(self, rng: np.random.Generator) -> np.ndarray:
         size = 1 + rng.uniform(-self.scale, self.scale)
-        side = rng.choice([-1, 1]) if self.mirror else 1
+        side = -1 if self.mirror and rng.random() < 0.5 else 1
         pitch, roll, yaw = rng.triangular(-1, 0, 1, 3) * (self.lean, self.lean, self.yaw)
         turn = rotation(1, yaw) @ rotation(0, pitch) @ rotation(2, roll)
         return (size * turn * (side, 1, 1)).astype(np.float32)
 
-    def _visible(self, xyz: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        keep = np.greater_equal(rng.random(xyz.shape[1], np.float32), rng.uniform(0, self.thin))
+    def _unerased(self, xyz: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        keep = np.ones(xyz.shape[1], bool)
         for _ in range(rng.integers(self.erase + 1)):
             x, y, _z = xyz[:, rng.integers(xyz.shape[1])]
             half_width, half_height = rng.uniform(0.04, 0.22, 2).astype(np.float32)
             keep &= (np.abs(xyz[0] - x) > half_width) | (np.abs(xyz[1] - y) > half_height)
         return keep
+
+
+def _keep(points: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """The wanted rows, and the first of each frame, so that none is left empty."""
+    wanted[0] = True
+    wanted[1:] |= points[1:, 0] != points[:-1, 0]
+    # A row is one 64-bit word, which is copied several times faster than its four parts.
+    return points.view(np.int64).ravel().compress(wanted).view(np.int16).reshape(-1, 4)
+
+
+def _draws(distribution: str, count: int, rng: np.random.Generator) -> np.ndarray:
+    """A run of random numbers from a fixed stock. Fresh ones would double an example's cost."""
+    stock = _stock(distribution, max(count.bit_length() + 1, 20))
+    return stock[rng.integers(len(stock) - count) :][:count]
+
+
+@cache
+def _stock(distribution: str, bits: int) -> np.ndarray:
+    return getattr(np.random.default_rng(bits), distribution)(2**bits, np.float32)
