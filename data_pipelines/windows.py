@@ -1,4 +1,4 @@
-"""How a clip is divided in time: windows for depth, snippets for video."""
+"""How a clip is divided in time."""
 
 from typing import Self
 

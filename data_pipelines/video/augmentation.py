@@ -16,7 +16,7 @@ _OUTLINE = ((0.0, 0.125, 0.22, 0.55, 1.0), (0.125, 0.17, 0.34, 0.34, 0.27))
 
 
 class VideoAugmentation(Augmentation):
-    """Picks a snippet, and perturbs all its frames and all its inputs by one draw.
+    """Picks a window, and perturbs all its frames and all its inputs by one draw.
 
     Each strength is 0 for off and 1 for about what separates two street cameras.
 

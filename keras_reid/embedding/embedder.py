@@ -28,8 +28,9 @@ class Embedding:
     Attributes:
         vectors: (vectors, width), each of unit length.
         starts: (vectors,), the prepared frame at which each vector's window starts.
-        attention: For video (vectors, frames), each frame's weight in its snippet. For depth
-            (vectors, glimpses, 4), each glimpse's frame in its window and x, y, z in metres.
+        attention: For video (vectors, frames), the weight of each frame of the vector's window.
+            For depth (vectors, glimpses, 4), each glimpse's frame in its window and x, y, z in
+            metres.
         class_scores: (people,), log-probabilities averaged over the vectors, or None if the
             model is not closed-set.
     """

@@ -7,13 +7,13 @@ import keras
 import numpy as np
 import scipy.linalg
 import tensorflow as tf
-from pydantic import Field, NonNegativeFloat
+from pydantic import Field, NonNegativeFloat, PositiveInt
 
 from data_pipelines.errors import InputError
 from data_pipelines.settings import Settings
 from data_pipelines.video.preparation import VideoPreparation
 from keras_reid.embedding.card import MAX_WIDTH
-from keras_reid.layers.co_attention import CoAttention
+from keras_reid.layers.co_attention import CoAttention, window_mean
 from keras_reid.layers.instance_matching import InstanceMatching
 from keras_reid.layers.stream import ARRAYS, Stream, StreamSettings
 from keras_reid.layers.windowing import gather_windows
@@ -34,6 +34,7 @@ class CoAttentionSettings(Settings):
         main: The stream that gives each frame's key and value.
         guide: The stream that gives the query. Without one, the main stream guides itself.
         width: The length of each vector.
+        snippets: How many snippets each window is divided into.
         sharpness: Multiplies the attention's cosines. Zero gives mean pooling.
         main_query_share: The main stream's share of the query.
         guide_share: The guide's share of a snippet's vector.
@@ -47,6 +48,7 @@ class CoAttentionSettings(Settings):
     main: StreamSettings
     guide: StreamSettings | None = None
     width: int = Field(128, gt=0, le=MAX_WIDTH)
+    snippets: PositiveInt = 1
     sharpness: NonNegativeFloat = 128**0.5
     main_query_share: float = Field(0.0, ge=0, le=1)
     guide_share: float = Field(0.1, ge=0, le=1)
@@ -59,7 +61,7 @@ class CoAttentionSettings(Settings):
 
 @keras.saving.register_keras_serializable(package="keras_reid")
 class CoAttentionModel(ReidModel):
-    """Gives a vector for each snippet. Snippets overlap, so each frame is encoded only once."""
+    """Gives a vector for each snippet. Windows overlap, but each frame is encoded only once."""
 
     settings_type = CoAttentionSettings
     input_kind = "video"
@@ -80,7 +82,7 @@ class CoAttentionModel(ReidModel):
             for name, stream in chosen.items()
             if stream
         ]
-        self.attention = CoAttention(settings.sharpness, name="attention")
+        self.attention = CoAttention(settings.sharpness, settings.snippets, name="attention")
         self.identities = InstanceMatching(people, name="identities")
         for stream in self.streams:
             for name in stream.settings.inputs:
@@ -111,8 +113,9 @@ class CoAttentionModel(ReidModel):
 
     def head(self, features: Tensors) -> Tensors:
         vectors = {stream.name: stream.project(features[stream.name]) for stream in self.streams}
-        snippets, counts = self._snippets(vectors, features["count"])
-        fused, weights = self._fuse(snippets)
+        windows, counts = self._windows(vectors, features["count"])
+        fused, weights = self._fuse(windows, features["count"])
+        counts *= self.settings.snippets
         real = tf.sequence_mask(counts, dtype=tf.float32)[..., None]
         return self.outputs(counts, fused, weights * real)
 
@@ -122,13 +125,13 @@ class CoAttentionModel(ReidModel):
         rows = {
             each.name: each(frames, training=settings.batch_statistics) for each in self.streams
         }
-        snippets, _ = self._snippets(self.by_clip(rows, batch["count"]), batch["count"])
-        snippet = {name: each[:, 0] for name, each in snippets.items()}  # (batch, length, width)
-        fused, _ = self._fuse(snippet)
+        windows, _ = self._windows(self.by_clip(rows, batch["count"]), batch["count"])
+        fused = tf.reduce_mean(self._fuse(windows, batch["count"])[0], axis=1)
+        main = windows["main"][:, 0]  # (batch, length, width)
 
-        logits = self.identities(snippet["main"])  # (batch, length, people)
+        logits = self.identities(main)  # (batch, length, people)
         right = tf.gather(tf.reduce_mean(tf.nn.log_softmax(logits), 1), labels, batch_dims=1)
-        self.identities.remember(tf.reduce_mean(snippet["main"], axis=1), labels)
+        self.identities.remember(tf.reduce_mean(main, axis=1), labels)
 
         verification = pairwise_verification(fused, labels)
         triplet = batch_hard_triplet(fused, labels, _TRIPLET_MARGIN)
@@ -164,23 +167,26 @@ class CoAttentionModel(ReidModel):
         """Every clip's frames in one list, without the padding."""
         places = tf.where(tf.sequence_mask(batch["count"]))  # (frames, 2): clip and frame
         frames = {name: tf.gather_nd(batch[name], places) for name in self.preparation.arrays}
-        # The pattern repeats with the snippets, so each snippet sees the same one.
+        # The pattern repeats with the windows, so each window sees the same one.
         is_odd = places[:, 1] % self.preparation.windows.step % 2 == 1
         return frames | {"mirrored": is_odd & self.settings.mirror}
 
-    def _snippets(self, vectors: Tensors, count: tf.Tensor) -> tuple[Tensors, tf.Tensor]:
-        """Each stream's vectors as (batch, snippets, length, width), and the snippets' counts."""
+    def _windows(self, vectors: Tensors, count: tf.Tensor) -> tuple[Tensors, tf.Tensor]:
+        """Each stream's vectors as (batch, windows, length, width), and the windows' counts."""
         gathered = {
             stream.name: gather_windows(vectors[stream.name], count, self.preparation.windows)
             for stream in self.streams
         }
         return {name: each[0] for name, each in gathered.items()}, gathered["main"][1]
 
-    def _fuse(self, snippets: Tensors) -> tuple[tf.Tensor, tf.Tensor]:
-        """(..., length, width) from each stream as one vector, with the frames' weights."""
-        main = snippets["main"]
-        if "guide" not in snippets:
-            return self.attention(main, main)
-        guide, settings = snippets["guide"], self.settings
-        attended, weights = self.attention(main, guide + settings.main_query_share * (main - guide))
-        return attended + settings.guide_share * (tf.reduce_mean(guide, -2) - attended), weights
+    def _fuse(self, windows: Tensors, count: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """Each snippet's vector, (batch, snippets, width), and its weights over its window."""
+        settings, length = self.settings, self.preparation.windows.length
+        main, lengths = windows["main"], tf.minimum(count, length)
+        guide = windows.get("guide", main)
+        weights = self.attention(main, guide + settings.main_query_share * (main - guide), lengths)
+        fused = weights @ main
+        if settings.guide:
+            fused += settings.guide_share * (window_mean(guide, lengths) - fused)
+        clips = tf.size(count)
+        return tf.reshape(fused, [clips, -1, self.width]), tf.reshape(weights, [clips, -1, length])

@@ -5,7 +5,7 @@ input:
   kind: video
   height: 128
   width: 64
-  windows: {length: 8, step: 3}
+  windows: {length: 24, step: 6, limit: 10}
 augment:
   kind: video
   geometry: 0.8
@@ -28,6 +28,7 @@ model:
     stripes: 8
     pooling: centred
   width: 320
+  snippets: 3
   sharpness: 14
   main_query_share: 0.7
   guide_share: 0.05
@@ -38,7 +39,7 @@ model:
   triplet_weight: 1.0
 train:
   steps: 0
-  batch_size: 16
+  batch_size: 8
   learning_rate: 2.0e-5
   warmup_share: 0.2
 match:

@@ -34,15 +34,15 @@ _HARDEST = 12
 def snippet_attention(results: Results, query: Query | None = None) -> Figure:
     """The snippet of a clip that is weighed least evenly: its inputs, and each frame's weight.
 
-    Flow and pose appear if the model reads them. Flow's hue is direction, and its strength speed.
+    Of a long window, the stretch with the most weight is shown. Flow and pose appear if the model
+    reads them. Flow's hue is direction, and its strength speed.
     """
     tracklet = (query or results.examples(2)[0]).tracklet
     embedding, prepared = results.evaluation.embeddings[tracklet], results.load(tracklet)
     chosen = int(np.ptp(embedding.attention, axis=1).argmax())
-    weights = embedding.attention[chosen]
-    frames = (embedding.starts[chosen] + np.arange(len(weights))).clip(
-        max=len(prepared["frames"]) - 1
-    )
+    shown = _heaviest_stretch(embedding.attention[chosen], _THUMBNAILS)
+    weights = embedding.attention[chosen, shown]
+    frames = (embedding.starts[chosen] + shown).clip(max=len(prepared["frames"]) - 1)
     rows = _inputs({name: array[frames] for name, array in prepared.items()})
 
     width, floor = len(weights) * _PITCH + 0.4, 2.06 * len(rows) + 1.25
@@ -144,8 +144,14 @@ def _side_label(axes: Axes, x: float, y: float, text: str) -> None:
 
 def _snippet_picture(results: Results, tracklet: Tracklet, index: int) -> np.ndarray:
     preparation, prepared = results.card.preparation, results.load(tracklet)
-    middle = results.evaluation.embeddings[tracklet].starts[index] + preparation.windows.length // 2
-    return frame_picture(preparation, prepared, min(middle, preparation.frame_count(prepared) - 1))
+    embedding = results.evaluation.embeddings[tracklet]
+    heaviest = embedding.starts[index] + embedding.attention[index].argmax()
+    return frame_picture(preparation, prepared, heaviest)
+
+
+def _heaviest_stretch(weights: np.ndarray, most: int) -> np.ndarray:
+    length = min(most, len(weights))
+    return np.convolve(weights, np.ones(length), "valid").argmax() + np.arange(length)
 
 
 def _inputs(snippet: Prepared) -> dict[str, np.ndarray]:

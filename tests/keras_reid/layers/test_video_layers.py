@@ -35,16 +35,20 @@ def stream():
     return layer
 
 
-@given(st.integers(1, 9), st.floats(0, 20))
-def test_attention_equals_a_plain_loop(frames, sharpness):
-    values, guides = np.random.default_rng(0).normal(0, 0.5, (2, 3, frames, 4)).astype(np.float32)
-    pooled, weights = CoAttention(sharpness)(values, guides)
-    for snippet in range(3):
-        query = sum(guides[snippet]) / frames
-        scores = [np.exp(sharpness * float(query @ key)) for key in values[snippet]]
+@given(st.integers(1, 9), st.floats(0, 20), st.integers(1, 3))
+def test_attention_equals_a_plain_loop(length, sharpness, snippets):
+    values, guides = np.random.default_rng(0).normal(0, 0.5, (2, 1, 2, 9, 4)).astype(np.float32)
+    weights = CoAttention(sharpness, snippets)(values, guides, np.int32([length]))[0].numpy()
+    assert not weights[..., length:].any()
+    for window, snippet in np.ndindex(2, snippets):
+        query = sum(guides[0, window, :length]) / length
+        scores = [
+            np.exp(sharpness * float(query @ key))
+            * (11 if snippet * length <= frame * snippets < (snippet + 1) * length else 1)
+            for frame, key in enumerate(values[0, window, :length])
+        ]
         expected = np.array(scores) / sum(scores)
-        np.testing.assert_allclose(weights[snippet], expected, atol=1e-5)
-        np.testing.assert_allclose(pooled[snippet], expected @ values[snippet], atol=1e-5)
+        np.testing.assert_allclose(weights[window, snippet, :length], expected, atol=1e-5)
 
 
 @pytest.mark.parametrize(("size", "stride"), [(1, 2), (3, 1), (3, 2)])
@@ -110,7 +114,7 @@ def test_stripes_are_area_averages_even_if_they_do_not_divide_the_height():
 @pytest.mark.parametrize(
     "layer",
     [
-        CoAttention(3.0),
+        CoAttention(3.0, 2),
         ConvNorm(4, 3, 2),
         InstanceMatching(3, 2.0, 0.1),
         PoseMaps(8, 4, 0.1),

@@ -11,6 +11,8 @@ from keras_reid.recipes.recipe import load_recipe
 
 SMALL = {
     "input": {"height": 32, "width": 16, "flow": True, "pose": "files"},
+    "input.windows": {"length": 8, "step": 3, "limit": 32},
+    "model.snippets": 1,
     "model.main": {"inputs": ["rgb", "pose"], "weights": None, "taps": [0, 1], "stripes": 2},
     "model.guide": {"inputs": ["flow", "pose"], "weights": None, "taps": [0], "stripes": 2},
     "model.width": 16,
@@ -77,16 +79,15 @@ def test_a_batch_of_one_equals_a_larger_batch_whatever_the_padding(model, run):
             assert not together[name][row, count:].any()
 
 
-def test_the_head_equals_a_plain_reference_and_pads_with_the_last_frame(model):
+def test_the_head_equals_a_plain_reference_on_a_short_clip(model):
     features = model.encode(collate([model.preparation.example(5)]))
-    frames = [0, 1, 2, 3, 4, 4, 4, 4]
-    main, guide = (each.project(features[each.name]).numpy()[0, frames] for each in model.streams)
+    main, guide = (each.project(features[each.name]).numpy()[0] for each in model.streams)
     settings = model.settings
     query = np.average([main, guide], 0, [settings.main_query_share, 1 - settings.main_query_share])
     weights = softmax(settings.sharpness * main @ query.mean(axis=0))
     fused = (1 - settings.guide_share) * weights @ main + settings.guide_share * guide.mean(axis=0)
     outputs = model.head(features)
-    np.testing.assert_allclose(outputs["attention"][0, 0], weights, atol=1e-5)
+    np.testing.assert_allclose(outputs["attention"][0, 0], np.pad(weights, (0, 3)), atol=1e-5)
     np.testing.assert_allclose(
         outputs["embeddings"][0, 0], fused / np.linalg.norm(fused), atol=1e-5
     )
@@ -99,11 +100,9 @@ def test_a_saved_model_gives_the_same_vectors(model, run, tmp_path):
     np.testing.assert_allclose(loaded(batch)["embeddings"], run(batch)["embeddings"], atol=1e-5)
 
 
-@pytest.mark.parametrize("guide", [{"inputs": ["rgb"]}, None])
+@pytest.mark.parametrize("guide", [SMALL["model.guide"] | {"inputs": ["rgb"]}, None])
 def test_the_closed_form_matches_new_people_and_ignores_an_intruder(guide):
-    model = small(
-        {"model.main.inputs": ["rgb"], "model.guide": guide and SMALL["model.guide"] | guide}
-    )
+    model = small({"model.main.inputs": ["rgb"], "model.guide": guide, "model.snippets": 4})
     encode, run = graph(model.encode, model), graph(model, model)
     encoded = [encode(collate([dressed(model, i // 3, 4, i)])) for i in range(60)]
     features = [{each.name: clip[each.name][0] for each in model.streams} for clip in encoded]
@@ -115,8 +114,13 @@ def test_the_closed_form_matches_new_people_and_ignores_an_intruder(guide):
     )
     assert (one[:, 0] @ other[:, 0].T).argmax(axis=1).tolist() == list(range(6))
     clip = dressed(model, 50, 8, 1)
-    clip["frames"][[2, 5]] = dressed(model, 51, 2, 1)["frames"]
-    assert run(collate([clip]))["attention"][0, 0, [2, 5]].sum() < 0.05
+    clip["frames"][2:4] = dressed(model, 51, 2, 1)["frames"]  # The whole of the second snippet.
+    outputs = run(collate([clip]))
+    assert outputs["embeddings"].shape == (1, 4, 16)
+    np.testing.assert_allclose(
+        outputs["embeddings"], model(collate([clip]))["embeddings"], atol=1e-4
+    )
+    assert outputs["attention"][0, :, 2:4].sum(axis=1).max() < 0.1
 
 
 @pytest.mark.parametrize("batch_statistics", [False, True])
