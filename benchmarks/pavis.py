@@ -12,6 +12,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -85,6 +86,7 @@ def _references(folder: Path) -> Iterator[tuple[str, ...]]:
         ),
         "linear SVM, one against one": SVC(kernel="linear"),
         "RBF SVM": SVC(),
+        "linear discriminant": LinearDiscriminantAnalysis(),
     }.items():
         wrong = make_pipeline(StandardScaler(), classifier).fit(*train).predict(frames) != people
         errors = f"{wrong.sum()} of {len(wrong)}"

@@ -5,13 +5,11 @@ from collections import defaultdict
 from pathlib import Path
 
 from data_pipelines.errors import InputError
-from data_pipelines.records import Track
+from data_pipelines.records import Box, Track
 from data_pipelines.tables import Row, read_table
 
 _COLUMNS = "frame, id, left, top, width, height"
 _GROUND_TRUTH_WIDTH = 9
-
-Box = tuple[float, float, float, float]
 
 
 def read_tracks(path: Path) -> list[Track]:

@@ -1,10 +1,14 @@
 """Where a clip's frames are, and who is in them."""
 
+import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 Split = Literal["train", "val", "test", "query", "gallery"]
+
+Box = tuple[float, float, float, float]
+"""Left, top, width and height, in pixels."""
 
 
 @dataclass(frozen=True)
@@ -14,12 +18,12 @@ class Track:
     Attributes:
         number: The tracker's number for the person.
         frames: Increasing frame indices, from 0.
-        boxes: For each of `frames`, (left, top, width, height) in pixels.
+        boxes: One for each of `frames`.
     """
 
     number: int
     frames: tuple[int, ...] = field(repr=False)
-    boxes: tuple[tuple[float, float, float, float], ...] = field(repr=False)
+    boxes: tuple[Box, ...] = field(repr=False)
 
 
 @dataclass(frozen=True)
@@ -65,3 +69,8 @@ class Tracklet:
     camera: str | None = None
     split: Split | None = None
     part: tuple[float, float] = (0.0, 1.0)
+
+
+def label(text: str) -> str:
+    """One spelling for names that look the same: macOS stores accents apart from their letters."""
+    return " ".join(unicodedata.normalize("NFC", text).split())

@@ -1,13 +1,20 @@
 """Writing files that are private, and whole or absent."""
 
+import json
 import os
 import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
+
+import filelock
+
+from data_pipelines.errors import InputError
 
 _STAGING_PREFIX = ".partial-"
+_LOCK = ".lock"
 
 
 def private_folder(path: Path) -> Path:
@@ -45,9 +52,28 @@ def write_text(path: Path, text: str, mode: int = 0o600) -> None:
         draft.write_text(text, encoding="utf-8")
 
 
-def is_vacant(folder: Path, ignoring: str = "") -> bool:
-    """Whether `folder` is missing, or holds only `ignoring` and the remains of killed writes."""
-    return not folder.exists() or all(
-        entry.name == ignoring or entry.name.startswith(_STAGING_PREFIX)
-        for entry in folder.iterdir()
-    )
+def read_json(path: Path) -> Any:
+    """The value in a file that we wrote."""
+    try:
+        return json.loads(path.read_bytes())
+    except ValueError:
+        raise InputError(f"{path} is damaged. Restore it.") from None
+
+
+@contextmanager
+def hold_folder(marker: Path, kind: str) -> Iterator[None]:
+    """Keeps other processes out of the private folder of a `kind` of work, such as a run.
+
+    The folder must be empty, but for the remains of killed writes, unless it holds `marker`.
+    """
+    folder = marker.parent
+    is_vacant = all(each.name.startswith((_LOCK, _STAGING_PREFIX)) for each in folder.glob("*"))
+    if not (is_vacant or marker.exists()):
+        raise InputError(f"{folder} holds files that are not a {kind}. Choose another --out.")
+    private_folder(folder).chmod(0o700)
+    try:
+        lock = filelock.FileLock(folder / _LOCK, blocking=False).acquire()
+    except filelock.Timeout:
+        raise InputError(f"{folder} is in use by another process. Wait for it to end.") from None
+    with lock:
+        yield

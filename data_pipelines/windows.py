@@ -10,6 +10,9 @@ from data_pipelines.settings import Settings
 MAX_REQUEST_FRAMES = 256
 """The most frames of one clip that a model takes in one call. Longer clips go in pieces."""
 
+MAX_REQUEST_CLIPS = 16
+"""The most clips, or pieces, in one call."""
+
 
 class Windows(Settings):
     """Windows of `length` frames, one every `step` frames.
@@ -39,8 +42,7 @@ class Windows(Settings):
 
     def starts(self, frames: int) -> np.ndarray:
         """The first frame of each window that is embedded."""
-        count = self.count(frames)
-        return np.linspace(0, count - 1, min(count, self.limit)).round().astype(int) * self.step
+        return np.array(spread(self.count(frames), self.limit)) * self.step
 
     def pieces(self, frames: int) -> list[np.ndarray]:
         """Groups `starts` into runs that leave no frame unused and fit in one call."""
@@ -55,3 +57,8 @@ class Windows(Settings):
             else:
                 pieces.append([start])
         return [np.array(piece) for piece in pieces]
+
+
+def spread(count: int, most: int) -> list[int]:
+    """Up to `most` evenly spaced indices below `count`, from the first to the last."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int).tolist()

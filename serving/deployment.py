@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from data_pipelines.storage import write_text
-from serving.signatures import MAX_REQUEST_CLIPS
+from data_pipelines.windows import MAX_REQUEST_CLIPS
 from serving.versions import model_name
 
 IMAGE = "tensorflow/serving:2.20.0"

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 import tensorflow as tf
 
 from data_pipelines.preparation import Preparation
-from data_pipelines.windows import MAX_REQUEST_FRAMES
+from data_pipelines.windows import MAX_REQUEST_CLIPS, MAX_REQUEST_FRAMES
 from keras_reid.models.learner import Tensors
-from serving.signatures import MAX_REQUEST_CLIPS
 
 Check = tuple[tf.Tensor, str]
 """A condition that must hold everywhere, and what the client is told if it does not.

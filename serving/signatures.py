@@ -10,6 +10,3 @@ DESCRIBE = "describe"
 
 DESCRIBE_INPUTS = {"batch": np.zeros(1, np.int32)}
 """The value is ignored. TF-Serving's batcher cannot run a signature that has no input."""
-
-MAX_REQUEST_CLIPS = 16
-"""The largest batch that an export takes."""

@@ -7,11 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-import filelock
-
 from data_pipelines.errors import InputError
 from data_pipelines.settings import Settings
-from data_pipelines.storage import is_vacant, private_folder, write_text
+from data_pipelines.storage import hold_folder, private_folder, read_json, write_text
 from keras_reid.recipes.recipe import Recipe
 from keras_reid.runs.folder import Run
 from tuning.space import Point
@@ -65,7 +63,7 @@ class Sweep:
 
     @property
     def trials(self) -> list[Trial]:
-        trials = [Trial.parse(_read(file), file) for file in self.path.glob("trials/*.json")]
+        trials = [Trial.parse(read_json(file), file) for file in self.path.glob("trials/*.json")]
         return sorted(trials, key=lambda trial: trial.number)
 
     def run(self, trial: Trial) -> Run:
@@ -95,26 +93,12 @@ class Sweep:
             "recipe": recipe.model_dump(mode="json"),
             "data": str(data),
         }
-        if not (file.exists() or is_vacant(self.path, ignoring=".lock")):
-            raise InputError(f"{self.path} holds files that are not a sweep. Choose another --out.")
-        private_folder(self.path).chmod(0o700)
-        try:
-            lock = filelock.FileLock(self.path / ".lock", blocking=False).acquire()
-        except filelock.Timeout:
-            raise InputError(f"{self.path} is being swept by another process.") from None
-        with lock:
+        with hold_folder(file, "sweep"):
             if not self.trials:
                 write_text(file, json.dumps(plan, indent=1))
-            elif changed := [key for key in plan if _read(file).get(key) != plan[key]]:
+            elif changed := [key for key in plan if read_json(file).get(key) != plan[key]]:
                 raise InputError(
                     f"{self.path} holds a sweep with another {changed[0]}; see {file.name}. "
                     "Choose another --out, or delete it."
                 )
             yield
-
-
-def _read(file: Path) -> Any:
-    try:
-        return json.loads(file.read_bytes())
-    except ValueError:
-        raise InputError(f"{file} is damaged. Restore it.") from None

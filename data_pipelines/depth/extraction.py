@@ -14,6 +14,7 @@ from data_pipelines.depth.scene import survey
 from data_pipelines.depth.top_view import TopView, nearest_to, over
 from data_pipelines.depth.units import LARGEST_PERSON, too_large
 from data_pipelines.errors import InputError, NoPersonError
+from data_pipelines.records import Box
 
 logger = logging.getLogger(__name__)
 
@@ -116,7 +117,7 @@ class Extraction:
         self._position = trunk_position(figure, start=position)
         return self.scene.furniture.remove_from(self._detail(frame, figure))
 
-    def _in_box(self, frame: Frame, box: tuple[float, float, float, float]) -> np.ndarray | None:
+    def _in_box(self, frame: Frame, box: Box) -> np.ndarray | None:
         if len(frame.depth) == 1:
             raise InputError(
                 f"{self._clip} is an unorganised cloud, with no pixels for a box to refer to. "

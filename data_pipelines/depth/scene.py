@@ -10,6 +10,7 @@ from data_pipelines.depth.points import surface
 from data_pipelines.depth.reading.recording import Recording
 from data_pipelines.depth.top_view import Furniture, TopView
 from data_pipelines.depth.units import check_distances
+from data_pipelines.windows import spread
 
 _SAMPLES = 8
 _MOST_FOREGROUND = 2.5  # m². A large person with their chair covers less.
@@ -37,8 +38,7 @@ class Scene:
 
 def survey(recording: Recording, indices: Sequence[int]) -> Scene:
     """Looks at evenly spaced frames among `indices`."""
-    picks = np.unique(np.linspace(0, len(indices) - 1, _SAMPLES).round().astype(int))
-    times = [indices[pick] for pick in picks]
+    times = [indices[pick] for pick in spread(len(indices), _SAMPLES)]
     frames = [frame.coarse() for frame, _ in recording.read(times)]
     check_distances(recording.clip, frames)
     clouds = {time: frame.points() for time, frame in zip(times, frames, strict=True)}

@@ -15,8 +15,9 @@ import numpy as np
 import platformdirs
 
 from data_pipelines.errors import InputError
+from data_pipelines.records import Box
 from data_pipelines.storage import atomic_path, private_folder
-from data_pipelines.video.cropping import Box, crop
+from data_pipelines.video.cropping import crop
 
 logger = logging.getLogger(__name__)
 

@@ -3,8 +3,7 @@
 import cv2
 import numpy as np
 
-Box = tuple[float, float, float, float]
-"""Left, top, width and height, in pixels."""
+from data_pipelines.records import Box
 
 _GREY = 116
 """About the mean of ImageNet, which a trunk sees as nothing."""

@@ -9,8 +9,7 @@ import numpy as np
 
 from data_pipelines.errors import InputError
 from data_pipelines.frames import IMAGE_SUFFIXES
-from data_pipelines.records import Clip
-from data_pipelines.video.cropping import Box
+from data_pipelines.records import Box, Clip
 from data_pipelines.video.reading import colour_files
 
 JOINTS = 17

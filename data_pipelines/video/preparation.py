@@ -13,9 +13,9 @@ from pydantic import Field
 from data_pipelines.errors import InputError, NoPersonError
 from data_pipelines.limits import check_array_size, check_clip_length
 from data_pipelines.preparation import ArraySpec, Preparation, Prepared
-from data_pipelines.records import Clip
+from data_pipelines.records import Box, Clip
 from data_pipelines.video.blazepose import estimate_keypoints
-from data_pipelines.video.cropping import Box, crop, whole
+from data_pipelines.video.cropping import crop, whole
 from data_pipelines.video.flow import optical_flow
 from data_pipelines.video.keypoint_files import JOINTS, KeypointFiles, keypoint_files
 from data_pipelines.video.reading import colour_files, declared_frames, read_frames

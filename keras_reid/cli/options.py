@@ -22,6 +22,13 @@ def add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", help=f"{MODEL_HELP} (default: the gallery's own)")
 
 
+def add_overrides(parser: argparse.ArgumentParser) -> None:
+    """Adds `--set`."""
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="KEY=VALUE", help="change one setting"
+    )
+
+
 def add_rate(parser: argparse.ArgumentParser) -> None:
     """Adds `--false-accept-rate`."""
     parser.add_argument(

@@ -9,8 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from data_pipelines.errors import InputError
+from data_pipelines.parallel import map_ahead
 from data_pipelines.preparation import Batch, Prepared, collate
 from data_pipelines.records import Clip
+from data_pipelines.windows import MAX_REQUEST_CLIPS, MAX_REQUEST_FRAMES
 from keras_reid.embedding.card import ModelCard
 
 ClipLike = Clip | str | PathLike[str]
@@ -42,7 +44,7 @@ class Embedding:
 
 
 class Embedder(ABC):
-    """A model, wherever it runs. Subclasses supply only `predict`.
+    """A model, wherever it runs. Subclasses supply only `predict`, which threads may share.
 
     Attributes:
         card: How to prepare input and compare the results.
@@ -62,14 +64,21 @@ class Embedder(ABC):
 
     def embed_all(self, clips: Sequence[Clip]) -> Iterator[tuple[int, Embedding | InputError]]:
         """Yields each clip's index with its embedding or its fault, in the cheapest order."""
-        for index, result in self.card.preparation.prepare_all(clips):
-            yield index, result if isinstance(result, InputError) else self.embed_prepared(result)
+
+        def embed(job: tuple[int, Prepared | InputError]) -> tuple[int, Embedding | InputError]:
+            index, result = job
+            return index, result if isinstance(result, InputError) else self.embed_prepared(result)
+
+        return map_ahead(embed, self.card.preparation.prepare_all(clips))
 
     def embed_prepared(self, prepared: Prepared) -> Embedding:
         """Embeds a prepared clip, in as many calls as its length needs."""
         preparation = self.card.preparation
         pieces = preparation.windows.pieces(preparation.frame_count(prepared))
-        results = [self._embed_piece(prepared, starts) for starts in pieces]
+        longest = max(map(np.ptp, pieces)) + preparation.windows.length
+        size = min(MAX_REQUEST_FRAMES // longest, MAX_REQUEST_CLIPS)
+        calls = (pieces[first : first + size] for first in range(0, len(pieces), size))
+        results = [each for call in calls for each in self._embed_pieces(prepared, call)]
         joined = {name: np.concatenate([each[name] for each in results]) for name in results[0]}
         return Embedding(
             vectors=joined["embeddings"],
@@ -78,15 +87,17 @@ class Embedder(ABC):
             class_scores=joined["class_scores"].mean(axis=0) if self.card.people else None,
         )
 
-    def _embed_piece(self, prepared: Prepared, starts: np.ndarray) -> Batch:
-        """The model's outputs for the windows that begin at `starts`."""
+    def _embed_pieces(self, prepared: Prepared, pieces: list[np.ndarray]) -> Iterator[Batch]:
+        """The model's outputs for the windows that begin at each piece's frames, from one call."""
         preparation = self.card.preparation
-        piece = preparation.cut(prepared, starts[0], starts[-1] + preparation.windows.length)
-        outputs = self.predict(collate([piece]))
-        windows = (starts - starts[0]) // preparation.windows.step
-        per_window = int(outputs["embedding_count"][0]) // (windows[-1] + 1)
-        rows = (windows[:, None] * per_window + np.arange(per_window)).ravel()
+        length, step = preparation.windows.length, preparation.windows.step
+        clips = [preparation.cut(prepared, starts[0], starts[-1] + length) for starts in pieces]
+        outputs = self.predict(collate(clips))
         names = outputs.keys() & {"embeddings", "attention", "class_scores"}
-        return {name: outputs[name][0, rows] for name in names} | {
-            "starts": starts.repeat(per_window)
-        }
+        for clip, starts in enumerate(pieces):
+            windows = (starts - starts[0]) // step
+            per_window = int(outputs["embedding_count"][clip]) // (windows[-1] + 1)
+            rows = (windows[:, None] * per_window + np.arange(per_window)).ravel()
+            yield {name: outputs[name][clip, rows] for name in names} | {
+                "starts": starts.repeat(per_window)
+            }

@@ -10,8 +10,10 @@ from tqdm import tqdm
 from data_pipelines.datasets.dataset import Dataset
 from data_pipelines.datasets.protocol import by_person
 from data_pipelines.errors import InputError
+from data_pipelines.parallel import map_ahead
 from data_pipelines.preparation import Prepared
 from data_pipelines.records import Tracklet
+from data_pipelines.windows import spread
 from keras_reid.embedding.embedder import Embedder, Embedding
 from keras_reid.evaluation.evaluation import Evaluation
 from keras_reid.evaluation.open_set import simulate_galleries
@@ -109,13 +111,11 @@ def embed_tracklets(
     embedder: Embedder, tracklets: Iterable[Tracklet], load: Load
 ) -> dict[Tracklet, Embedding]:
     """Embeds each tracklet once, even where it is listed under two splits."""
-    by_clip: dict[Tracklet, Embedding] = {}
-    embeddings = {}
-    for tracklet in _progress(dict.fromkeys(tracklets)):
-        if (key := replace(tracklet, split=None)) not in by_clip:
-            by_clip[key] = embedder.embed_prepared(load(tracklet))
-        embeddings[tracklet] = by_clip[key]
-    return embeddings
+    clips = {tracklet: replace(tracklet, split=None) for tracklet in tracklets}
+    distinct = dict.fromkeys(clips.values())
+    found = map_ahead(lambda clip: embedder.embed_prepared(load(clip)), _progress(distinct))
+    embeddings = dict(zip(distinct, found, strict=True))
+    return {tracklet: embeddings[clip] for tracklet, clip in clips.items()}
 
 
 def _embed_frames(
@@ -126,8 +126,7 @@ def _embed_frames(
     rows, embeddings = [], []
     for tracklet in _progress(tracklets):
         prepared = load(tracklet)
-        count = preparation.frame_count(prepared)
-        for frame in np.unique(np.linspace(0, count - 1, SINGLE_SHOT_FRAMES).round().astype(int)):
+        for frame in spread(preparation.frame_count(prepared), SINGLE_SHOT_FRAMES):
             rows.append(tracklet)
             embeddings.append(embedder.embed_prepared(preparation.cut(prepared, frame, frame + 1)))
     return tuple(rows), embeddings

@@ -9,7 +9,7 @@ from pathlib import Path
 from data_pipelines.datasets.dataset import read_tracklets
 from data_pipelines.errors import InputError
 from data_pipelines.faults import raise_faults
-from data_pipelines.records import Clip
+from data_pipelines.records import Clip, label
 from keras_reid.embedding.clips import Clips, as_clips, embed_clips, try_embed
 from keras_reid.embedding.embedder import Embedder, Embedding
 from keras_reid.embedding.opening import open_model
@@ -202,8 +202,7 @@ def _rate(store: Store, asked: float | None) -> float:
 
 
 def _clean_name(person: str) -> str:
-    """One spelling for names that look the same, however a keyboard composed them."""
-    name = " ".join(unicodedata.normalize("NFC", person).split())
+    name = label(person)
     if not name or any(unicodedata.category(letter) in {"Cc", "Cs"} for letter in name):
         raise InputError(f"A person's name must be printable text (received {person!r}).")
     return name

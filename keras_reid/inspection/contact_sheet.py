@@ -10,7 +10,8 @@ from data_pipelines.datasets.protocol import by_person
 from data_pipelines.errors import InputError
 from data_pipelines.records import Tracklet
 from data_pipelines.storage import atomic_path
-from keras_reid.inspection.pictures import frame_picture, spread
+from data_pipelines.windows import spread
+from keras_reid.inspection.pictures import frame_picture
 from keras_reid.inspection.survey import Survey
 
 MAX_CLIPS = 32

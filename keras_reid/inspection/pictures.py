@@ -56,8 +56,3 @@ def draw_points(points: np.ndarray, colours: np.ndarray | None = None) -> np.nda
     picture = np.full((height, width, 3), PAPER, np.uint8)
     picture[rows[inside], columns[inside]] = colours[order.repeat(offsets.shape[2])[inside]]
     return picture
-
-
-def spread(count: int, most: int) -> list[int]:
-    """Up to `most` evenly spaced indices below `count`, from the first to the last."""
-    return np.linspace(0, count - 1, min(count, most)).round().astype(int).tolist()

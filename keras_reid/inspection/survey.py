@@ -111,7 +111,7 @@ def inspect_data(
     length = settings.input.windows.length
     if short := [str(each.clip) for each, count in frames.items() if count < length]:
         cautions.append(
-            f"Clips of under {length} frames are padded with their last: {checks.some(short)}."
+            f"Some clips are shorter than a window of {length} frames: {checks.some(short)}."
         )
     return Survey(dataset, cache, frames, faults, cautions)
 

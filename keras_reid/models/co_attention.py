@@ -154,9 +154,7 @@ class CoAttentionModel(ReidModel):
         for stream in self.streams:
             clips = [clip[stream.name] for clip in features]
             mean, kernel = whitening.fit(clips, labels, self.width)
-            vectors = np.concatenate(
-                [(clip.reshape(len(clip), -1) - mean) @ kernel for clip in clips]
-            )
+            vectors = np.concatenate(clips).reshape(-1, len(mean)) @ kernel - mean @ kernel
             if target is None:
                 target = vectors
             else:

@@ -21,10 +21,7 @@ from keras_reid.layers.voxels import Voxelizer, Voxels
 from keras_reid.models.base import ReidModel
 from keras_reid.models.learner import Learner, Tensors
 from keras_reid.training.autoencoder import GlimpseAutoencoder
-from keras_reid.training.whitening import fit_whitening
-
-_LIFT = 3.0
-"""The embedding's constant component, as a multiple of the typical length of the rest."""
+from keras_reid.training.whitening import by_distance, fit_whitening
 
 
 class RecurrentAttentionSettings(Settings):
@@ -161,11 +158,8 @@ class RecurrentAttention(ReidModel):
         labels = labels.repeat([len(clip["what"]) for clip in features])
         rows = np.hstack(blocks) * scale
         mean, projection = fit_whitening(rows, labels, self.width - 1, self.settings.shrinkage)
-        # Seen from the mean of a few training people, all who are unlike them lie in one direction.
-        # A large constant component makes the cosine measure distance instead.
-        lift = _LIFT * np.sqrt(np.square((rows - mean) @ projection).sum(axis=1).mean())
-        kernel = np.pad(scale[:, None] * projection, [(0, 0), (0, 1)])
-        self.projection.set_weights([kernel, np.append(-mean @ projection, lift)])
+        kernel, bias = by_distance(rows, mean, projection, lift=3)
+        self.projection.set_weights([scale[:, None] * kernel, bias])
 
     def measure(self, batch: Tensors) -> Tensors:
         settings = self.settings

@@ -13,8 +13,7 @@ from data_pipelines.skeleton.measurements import MEASUREMENTS
 from keras_reid.layers.windowing import gather_windows
 from keras_reid.models.base import ReidModel
 from keras_reid.models.learner import Tensors
-
-_RADIUS = 30.0
+from keras_reid.training.whitening import by_distance
 
 
 class SkeletonNearestSettings(Settings):
@@ -23,11 +22,7 @@ class SkeletonNearestSettings(Settings):
 
 @keras.saving.register_keras_serializable("keras_reid")
 class SkeletonNearest(ReidModel):
-    """Standardises each measurement by its spread over the training frames.
-
-    One more coordinate, large and constant, lays the measurements on a nearly flat patch of the
-    unit sphere, where cosine similarity ranks as Euclidean distance does.
-    """
+    """Standardises each measurement over the training frames, and compares by distance."""
 
     settings_type = SkeletonNearestSettings
     input_kind = "skeleton"
@@ -54,7 +49,5 @@ class SkeletonNearest(ReidModel):
 
     def fit_head(self, features: Sequence[dict[str, np.ndarray]], labels: np.ndarray) -> None:
         rows = np.concatenate([clip["mean"] for clip in features])
-        kernel = np.eye(MEASUREMENTS, self.width) / rows.std(axis=0).clip(1e-4)[:, None]
-        bias = -rows.mean(axis=0) @ kernel
-        bias[-1] = _RADIUS
-        self.projection.set_weights([kernel, bias])
+        scale = np.diag(1 / rows.std(axis=0).clip(1e-4))
+        self.projection.set_weights(by_distance(rows, rows.mean(axis=0), scale, lift=10))

@@ -8,11 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import filelock
-
 from data_pipelines.datasets.dataset import Dataset, open_dataset
 from data_pipelines.errors import InputError
-from data_pipelines.storage import is_vacant, private_folder, write_text
+from data_pipelines.storage import hold_folder, read_json, write_text
 from keras_reid.embedding.card import ModelCard
 from keras_reid.recipes.recipe import Recipe, load_recipe
 
@@ -54,6 +52,14 @@ class Run:
     def logs(self) -> Path:
         return self.path / "logs"
 
+    @property
+    def _history_file(self) -> Path:
+        return self.path / "history.json"
+
+    @property
+    def _data_file(self) -> Path:
+        return self.path / "data.json"
+
     def exists(self) -> bool:
         """Whether training has begun here."""
         return self.recipe_file.exists()
@@ -80,17 +86,17 @@ class Run:
     @property
     def metrics(self) -> dict[str, Any]:
         """The test figures, as `evaluate --json` gives them."""
-        return self._read("metrics.json")
+        return read_json(self.metrics_file)
 
     @property
     def history(self) -> list[dict[str, Any]]:
         """One row a checkpoint: `stage`, `step`, mean training figures, and `val_*` figures."""
-        return self._read("history.json") if (self.path / "history.json").exists() else []
+        return read_json(self._history_file) if self._history_file.exists() else []
 
     @property
     def data(self) -> Path:
         """The data set that it was trained on."""
-        return self.path / self._read("data.json")["path"]
+        return self.path / read_json(self._data_file)["path"]
 
     def dataset(self) -> Dataset:
         """The data set, split as it was for training."""
@@ -101,19 +107,12 @@ class Run:
         """Adds a row to `history`, in place of any that an interrupted attempt left for it."""
         place = row["stage"], row["step"]
         rows = [old for old in self.history if (old["stage"], old["step"]) != place]
-        write_text(self.path / "history.json", json.dumps([*rows, row], indent=1))
+        write_text(self._history_file, json.dumps([*rows, row], indent=1))
 
     @contextmanager
     def claim(self, recipe: Recipe) -> Iterator[None]:
         """Holds the folder for training with `recipe`, refusing to overwrite anything else."""
-        if not (self.exists() or is_vacant(self.path, ignoring=".lock")):
-            raise InputError(f"{self.path} holds files that are not a run. Choose another --out.")
-        private_folder(self.path).chmod(0o700)
-        try:
-            lock = filelock.FileLock(self.path / ".lock", blocking=False).acquire()
-        except filelock.Timeout:
-            raise InputError(f"{self.path} is being trained by another process.") from None
-        with lock:
+        with hold_folder(self.recipe_file, "run"):
             if not self.exists():
                 write_text(self.recipe_file, recipe.to_yaml())
             elif changes := list(_changes(self.recipe.model_dump(), recipe.model_dump())):
@@ -132,19 +131,13 @@ class Run:
             for each in (*dataset.train, *dataset.val)
         ]
         digest = hashlib.sha256(json.dumps(clips).encode()).hexdigest()
-        if (self.path / "data.json").exists() and self._read("data.json")["digest"] != digest:
+        if self._data_file.exists() and read_json(self._data_file)["digest"] != digest:
             raise InputError(
                 f"{self.path} holds a run on other clips than those of {dataset.source}. "
                 "Choose another --out, or delete it."
             )
         path = source.relative_to(folder) if source.is_relative_to(folder) else source
-        write_text(self.path / "data.json", json.dumps({"path": str(path), "digest": digest}))
-
-    def _read(self, name: str) -> Any:
-        try:
-            return json.loads((self.path / name).read_bytes())
-        except ValueError:
-            raise InputError(f"{self.path / name} is damaged. Restore it.") from None
+        write_text(self._data_file, json.dumps({"path": str(path), "digest": digest}))
 
 
 def _changes(old: Any, new: Any, key: str = "") -> Iterator[str]:

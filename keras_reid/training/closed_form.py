@@ -7,6 +7,7 @@ import tensorflow as tf
 from tqdm import tqdm
 
 from data_pipelines.cache import ClipCache
+from data_pipelines.parallel import map_ahead
 from data_pipelines.preparation import Preparation, Prepared, collate
 from data_pipelines.records import Tracklet
 from data_pipelines.windows import MAX_REQUEST_FRAMES
@@ -47,16 +48,22 @@ class ClosedForm:
         frames = min(FRAME_BUDGET // len(kept), MAX_REQUEST_FRAMES)
         encode = tf.function(model.encode, [model.input_signature], autograph=False)
 
-        mine = {}
-        indices = range(team.rank, len(kept), team.workers)
-        for index in tqdm(indices, "closed form", unit="clip", disable=None):
+        def features_of(index: int) -> Prepared:
             clip = self._middle(cache.load(kept[index]), frames)
             copies = views(clip, model.preparation, np.random.default_rng([seed, index]))
-            for view, prepared in enumerate([clip, *copies]):
-                features = encode(collate([prepared]))
-                count = int(features.pop("count")[0])
-                for name, rows in features.items():
-                    mine[f"{index}/{view}/{name}"] = rows[0, :count].numpy()
+            features = encode(collate([clip, *copies]))
+            counts = features.pop("count").numpy()
+            return {
+                f"{index}/{view}/{name}": each[:count]
+                for name, rows in features.items()
+                for view, (each, count) in enumerate(zip(rows.numpy(), counts, strict=True))
+            }
+
+        indices = range(team.rank, len(kept), team.workers)
+        progress = tqdm(indices, "closed form", unit="clip", disable=None)
+        mine = {
+            key: rows for each in map_ahead(features_of, progress) for key, rows in each.items()
+        }
 
         self._features: dict[Tracklet, dict[int, Prepared]] = {tracklet: {} for tracklet in kept}
         for share in team.exchange(mine):
@@ -89,12 +96,14 @@ class ClosedForm:
             for strangers in map(set, np.array_split(rng.permutation(people), folds)):
                 self.fit([each for each in known if each.person not in strangers])
                 held_out = [each for each in known if each.person in strangers]
-                groups.append((held_out, [self._embed(each) for each in held_out]))
+                groups.append((held_out, self._embed(held_out)))
         return groups
 
-    def _embed(self, tracklet: Tracklet) -> np.ndarray:
-        batch = tf.nest.map_structure(tf.constant, collate([self._features[tracklet][0]]))
-        return self._model.head(batch)["embeddings"][0].numpy()
+    def _embed(self, tracklets: Sequence[Tracklet]) -> list[np.ndarray]:
+        batch = collate([self._features[each][0] for each in tracklets])
+        outputs = self._model.head(tf.nest.map_structure(tf.constant, batch))
+        rows = zip(outputs["embeddings"].numpy(), outputs["embedding_count"].numpy(), strict=True)
+        return [vectors[:count] for vectors, count in rows]
 
     def _middle(self, prepared: Prepared, frames: int) -> Prepared:
         preparation = self._model.preparation

@@ -45,3 +45,16 @@ def fit_whitening(
     projection = np.zeros((size, width), np.float32)
     projection[:, :kept] = components if basis is None else basis @ components
     return mean, projection
+
+
+def by_distance(
+    features: np.ndarray, mean: np.ndarray, projection: np.ndarray, lift: float
+) -> list[np.ndarray]:
+    """A dense layer's weights for `projection`, under which the cosine measures distance.
+
+    Seen from the mean of a few people, all who are unlike them lie in one direction. One more
+    component, constant and `lift` times the typical length of the projected `features`, lays
+    everyone on a nearly flat patch of the unit sphere.
+    """
+    length = np.sqrt(np.square((features - mean) @ projection).sum(axis=1).mean())
+    return [np.pad(projection, [(0, 0), (0, 1)]), np.append(-mean @ projection, lift * length)]

@@ -1,7 +1,6 @@
 """A CSV file with a row for each clip."""
 
 import logging
-import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import get_args
@@ -10,7 +9,7 @@ from data_pipelines.datasets.layouts.base import Layout
 from data_pipelines.datasets.protocol import Protocol
 from data_pipelines.errors import InputError
 from data_pipelines.mot import read_tracks
-from data_pipelines.records import Clip, Split, Track, Tracklet
+from data_pipelines.records import Clip, Split, Track, Tracklet, label
 from data_pipelines.tables import read_table
 
 logger = logging.getLogger(__name__)
@@ -112,8 +111,3 @@ class Manifest(Layout):
 
     def _locate(self, cell: str) -> Path:
         return self.root.parent / cell.replace("\\", "/")
-
-
-def label(text: str) -> str:
-    """A name with one spelling: macOS stores accents apart from their letters."""
-    return " ".join(unicodedata.normalize("NFC", text).split())

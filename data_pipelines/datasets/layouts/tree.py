@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from data_pipelines.datasets.layouts.base import Layout, entries, subfolders
-from data_pipelines.datasets.layouts.manifest import SPLITS, label
+from data_pipelines.datasets.layouts.manifest import SPLITS
 from data_pipelines.datasets.protocol import Protocol
 from data_pipelines.depth.reading.sidecars import MASK_FOLDER
 from data_pipelines.frames import ARRAY_SUFFIXES, FRAME_SUFFIXES
-from data_pipelines.records import Clip, Split, Tracklet
+from data_pipelines.records import Clip, Split, Tracklet, label
 
 logger = logging.getLogger(__name__)
 

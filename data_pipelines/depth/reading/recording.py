@@ -1,10 +1,7 @@
 """Random access to a depth clip's frames, whatever files hold them."""
 
-import os
 from abc import ABC, abstractmethod
-from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -19,9 +16,8 @@ from data_pipelines.depth.reading.images import read_image, read_mask
 from data_pipelines.depth.reading.sidecars import ClipFiles, find_files
 from data_pipelines.errors import InputError
 from data_pipelines.frames import ARRAY_SUFFIXES, CLOUD_SUFFIXES, FRAME_SUFFIXES
+from data_pipelines.parallel import map_ahead
 from data_pipelines.records import Clip
-
-_DECODERS = min(os.cpu_count() or 1, 4)
 
 Shot = tuple[Frame, np.ndarray | None]
 """A frame and, if the clip has masks, which of its pixels are the person."""
@@ -100,14 +96,7 @@ class _FileRecording(Recording):
         return len(self._files.depth)
 
     def read(self, indices: Iterable[int]) -> Iterator[Shot]:
-        # Decoding is half of the work and releases the GIL, so it runs ahead of the caller.
-        with ThreadPoolExecutor(_DECODERS) as pool:
-            ahead: deque[Future[Shot]] = deque()
-            for index in indices:
-                ahead.append(pool.submit(self._read_shot, index))
-                if len(ahead) > _DECODERS:
-                    yield ahead.popleft().result()
-            yield from (future.result() for future in ahead)
+        return map_ahead(self._read_shot, indices)
 
     def _read_shot(self, index: int) -> Shot:
         frame = self._read_frame(self._files.depth[index])

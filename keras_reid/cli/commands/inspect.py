@@ -3,14 +3,14 @@
 import argparse
 from pathlib import Path
 
+from keras_reid.cli import options
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     """Adds the command's arguments."""
     parser.add_argument("data", type=Path, metavar="DATA", help="a manifest or a folder")
     parser.add_argument("--recipe", help="prepare as this does (default: depth or video)")
-    parser.add_argument(
-        "--set", action="append", default=[], metavar="KEY=VALUE", help="change the recipe"
-    )
+    options.add_overrides(parser)
     parser.add_argument(
         "--out",
         type=Path,

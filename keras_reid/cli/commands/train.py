@@ -3,6 +3,8 @@
 import argparse
 from pathlib import Path
 
+from keras_reid.cli import options
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     """Adds the command's arguments."""
@@ -11,9 +13,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--data", type=Path, help="a manifest or folder (default: synthetic)")
     parser.add_argument("--out", type=Path, metavar="RUN", help="default: runs/RECIPE")
-    parser.add_argument(
-        "--set", action="append", default=[], metavar="KEY=VALUE", help="change one setting"
-    )
+    options.add_overrides(parser)
     cluster = parser.add_argument_group("training with Ray (needs the `tune` extra)")
     cluster.add_argument("--workers", type=int, metavar="N", help="how many workers to start")
     cluster.add_argument("--address", help="a Ray cluster to join (default: a private local one)")

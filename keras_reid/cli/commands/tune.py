@@ -3,6 +3,8 @@
 import argparse
 from pathlib import Path
 
+from keras_reid.cli import options
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     """Adds the command's arguments."""
@@ -10,9 +12,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--data", type=Path, required=True, help="a manifest or folder")
     parser.add_argument("--out", type=Path, metavar="DIR", required=True, help="the sweep's folder")
     parser.add_argument("--trials", type=int, default=16, metavar="N", help="default: %(default)s")
-    parser.add_argument(
-        "--set", action="append", default=[], metavar="KEY=VALUE", help="change one setting"
-    )
+    options.add_overrides(parser)
     parser.add_argument(
         "--parallel", type=int, default=4, metavar="N", help="most at once (default: %(default)s)"
     )

@@ -11,7 +11,8 @@ from matplotlib.patheffects import withStroke
 
 from data_pipelines.datasets.protocol import by_person
 from data_pipelines.records import Tracklet
-from keras_reid.inspection.pictures import EXTENT, draw_points, frame_points, spread
+from data_pipelines.windows import spread
+from keras_reid.inspection.pictures import EXTENT, draw_points, frame_points
 from keras_reid.report.figures.style import (
     FULL_WIDTH,
     INK,

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from data_pipelines.datasets.protocol import by_person, can_match, is_cross_camera
-from keras_reid.inspection.pictures import spread
+from data_pipelines.windows import spread
 from keras_reid.matching.similarity import set_similarity
 from keras_reid.matching.threshold import Thresholds
 from keras_reid.report.figures.style import (

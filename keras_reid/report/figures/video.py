@@ -10,7 +10,8 @@ from matplotlib.patches import Rectangle
 
 from data_pipelines.preparation import Prepared
 from data_pipelines.records import Tracklet
-from keras_reid.inspection.pictures import frame_picture, spread
+from data_pipelines.windows import spread
+from keras_reid.inspection.pictures import frame_picture
 from keras_reid.matching.similarity import best_pair_count
 from keras_reid.report.figures.style import (
     BLUE,

@@ -1,6 +1,7 @@
 import numpy as np
 
-from keras_reid.inspection.pictures import EXTENT, PAPER, draw_points, spread
+from data_pipelines.windows import spread
+from keras_reid.inspection.pictures import EXTENT, PAPER, draw_points
 
 
 def test_the_nearest_point_is_drawn_where_it_stands():

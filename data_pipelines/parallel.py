@@ -1,0 +1,23 @@
+"""Working ahead of a consumer, on threads."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+_THREADS = min(os.cpu_count() or 1, 4)
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+
+def map_ahead(work: Callable[[_Item], _Result], items: Iterable[_Item]) -> Iterator[_Result]:
+    """`map`, for work that releases the GIL. Unlike `Executor.map`, it holds only a few items."""
+    with ThreadPoolExecutor(_THREADS) as pool:
+        ahead: deque[Future[_Result]] = deque()
+        for item in items:
+            ahead.append(pool.submit(work, item))
+            if len(ahead) > _THREADS:
+                yield ahead.popleft().result()
+        yield from (future.result() for future in ahead)
