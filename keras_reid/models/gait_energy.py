@@ -14,7 +14,7 @@ from keras_reid.embedding.card import MAX_WIDTH
 from keras_reid.layers.voxels import Voxelizer
 from keras_reid.models.base import ReidModel
 from keras_reid.models.learner import Tensors
-from keras_reid.training.whitening import by_distance, fit_whitening
+from keras_reid.training.whitening import fit_whitening
 
 
 class GaitEnergySettings(Settings):
@@ -23,12 +23,12 @@ class GaitEnergySettings(Settings):
     rank: Literal[2, 3]
     extent: tuple[PositiveFloat, PositiveFloat, PositiveFloat] = (2.2, 1.0, 1.0)
     cell: PositiveFloat
-    width: int = Field(128, gt=1, le=MAX_WIDTH)
+    width: int = Field(128, gt=0, le=MAX_WIDTH)
 
 
 @keras.saving.register_keras_serializable("keras_reid")
 class GaitEnergy(ReidModel):
-    """Each cell's share of a window's frames, as principal components compared by distance."""
+    """Each cell's share of a window's frames, reduced to its principal components."""
 
     settings_type = GaitEnergySettings
     input_kind = "depth"
@@ -55,7 +55,8 @@ class GaitEnergy(ReidModel):
         return self.outputs(features["count"], self.projection(features["energy"]))
 
     def fit_head(self, features: Sequence[dict[str, np.ndarray]], labels: np.ndarray) -> None:
-        energy = np.concatenate([clip["energy"] for clip in features])
-        labels = labels.repeat([len(clip["energy"]) for clip in features])
-        mean, components = fit_whitening(energy, labels, self.width - 1, shrinkage=1)
-        self.projection.set_weights(by_distance(energy, mean, components, lift=10))
+        energy = [clip["energy"] for clip in features]
+        mean, components = fit_whitening(
+            np.concatenate(energy), labels.repeat(list(map(len, energy))), self.width, shrinkage=1
+        )
+        self.projection.set_weights([components, -mean @ components])

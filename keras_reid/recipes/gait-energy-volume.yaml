@@ -3,7 +3,7 @@
 input:
   kind: depth
   spacing: 0.0125
-  windows: {length: 48, step: 16, limit: 8}
+  windows: {length: 63, step: 63, limit: 8}
 augment: {kind: depth}
-model: {name: gait_energy, rank: 3, cell: 0.04}
+model: {name: gait_energy, rank: 3, extent: [2.2, 1.6, 1.6], cell: 0.04}
 train: {steps: 0}
