@@ -1,6 +1,7 @@
 """The `keras-reid` program."""
 
 import argparse
+import gc
 import importlib
 import logging
 import os
@@ -49,6 +50,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Runs one command and returns its exit status."""
     args = build_parser().parse_args(argv)
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    # Importing TensorFlow and tracing a graph make a million objects, and hardly any garbage.
+    gc.set_threshold(100_000)
     try:
         with _logging_to_stderr():
             return args.command(args) or 0
