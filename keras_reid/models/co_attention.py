@@ -5,7 +5,6 @@ from typing import Any
 
 import keras
 import numpy as np
-import scipy.linalg
 import tensorflow as tf
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
@@ -21,6 +20,7 @@ from keras_reid.models.base import ReidModel
 from keras_reid.models.learner import Tensors
 from keras_reid.training.losses import batch_hard_triplet, pairwise_verification
 from keras_reid.training.stripe_whitening import StripeWhitening
+from keras_reid.training.whitening import rotation_onto
 from keras_reid.weights.imagenet import load_resnet
 
 _TRIPLET_MARGIN = 0.3
@@ -158,7 +158,7 @@ class CoAttentionModel(ReidModel):
             if target is None:
                 target = vectors
             else:
-                kernel = kernel @ scipy.linalg.orthogonal_procrustes(vectors, target)[0]
+                kernel = kernel @ rotation_onto(vectors, target)
             stream.set_projection(mean, kernel)
 
     def _real_frames(self, batch: Tensors) -> Tensors:

@@ -1,7 +1,10 @@
-"""Metric learning in closed form."""
+"""Metric learning in closed form.
+
+Only NumPy's linear algebra is used. SciPy's has threads of its own, and taking turns with them
+doubles the time.
+"""
 
 import numpy as np
-import scipy.linalg
 
 
 def fit_whitening(
@@ -24,11 +27,11 @@ def fit_whitening(
     """
     count, size = features.shape
     mean = features.mean(axis=0, dtype=np.float64).astype(np.float32)
-    centred = features.astype(np.float32) - mean
+    centred = features.astype(np.float32, copy=False) - mean
     basis = None
     if size > count:
         # The components lie in the span of the examples, where the problem is smaller.
-        basis, triangle = scipy.linalg.qr(centred.T, mode="economic")
+        basis, triangle = np.linalg.qr(centred.T)
         centred = triangle.T
 
     people, person, sizes = np.unique(labels, return_inverse=True, return_counts=True)
@@ -40,11 +43,18 @@ def fit_whitening(
     variance = max(np.trace(within), 1e-2 * np.trace(total), 1e-12) / size
     within = (1 - shrinkage) * within + shrinkage * variance * np.eye(len(within))
     kept = min(width, len(total), max(count - 1, 1))
-    components = scipy.linalg.eigh(total, within)[1][:, : -kept - 1 : -1]
+    whiten = np.linalg.inv(np.linalg.cholesky(within))
+    components = whiten.T @ np.linalg.eigh(whiten @ total @ whiten.T)[1][:, : -kept - 1 : -1]
 
     projection = np.zeros((size, width), np.float32)
     projection[:, :kept] = components if basis is None else basis @ components
     return mean, projection
+
+
+def rotation_onto(vectors: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """The orthogonal matrix that brings the rows of `vectors` closest to those of `target`."""
+    left, _, right = np.linalg.svd(vectors.T @ target)
+    return left @ right
 
 
 def by_distance(
