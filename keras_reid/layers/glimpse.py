@@ -55,7 +55,6 @@ class Glimpse(keras.layers.Layer):
             )
         _, bins_x, bins_z, bins_t = bins
         patches = len(scales)
-        column = bins_t * patches
 
         # One entry for each row of each patch.
         self._patch = np.repeat(np.arange(patches, dtype=np.int32), sides[:, 0])
@@ -63,7 +62,7 @@ class Glimpse(keras.layers.Layer):
         top, left, front, _ = -(sides[self._patch] // 2).T
         self._row_start = cell_key(0, top + y, left, front)
         self._row_span = cell_key(0, 0, sides[self._patch, 1], 0)
-        row_bin = y // sizes[self._patch, 0] * bins_x * bins_z * column + self._patch
+        row_bin = y // sizes[self._patch, 0] * bins_x * bins_z * patches + self._patch
         self._row_bin = row_bin.astype(np.int32)
 
         # For each patch, from a key's distance past its row's start to its bin within the row.
@@ -71,7 +70,7 @@ class Glimpse(keras.layers.Layer):
         for (_, size_x, size_z, _), (_, side_x, side_z, _) in zip(sizes, sides, strict=True):
             x, z = np.ogrid[:side_x, :side_z]
             table = np.full(cell_key(0, 0, side_x, 0), _OUTSIDE, np.int32)
-            table[cell_key(0, 0, x, z)] = (x // size_x * bins_z + z // size_z) * column
+            table[cell_key(0, 0, x, z)] = (x // size_x * bins_z + z // size_z) * patches
             tables.append(table)
         self._table = np.concatenate(tables)
         self._row_table = np.cumsum([0, *map(len, tables)])[self._patch]
@@ -99,20 +98,18 @@ class Glimpse(keras.layers.Layer):
         def of_row(values: tf.Tensor) -> tf.Tensor:
             return tf.gather(tf.reshape(values, [-1]), row)
 
-        patches, size = len(self.scales), math.prod(self.bins) * len(self.scales)
+        patches, size = len(self.scales), math.prod(self.bins[:3]) * len(self.scales)
         place = tf.gather(voxels.keys, cell) + of_row(self._row_table - starts)
-        first_bin = tf.gather(self._table, place) + of_row(glimpse * size + self._row_bin)
+        space_bin = tf.gather(self._table, place) + of_row(glimpse * size + self._row_bin)
         patch = of_row(glimpse * patches + self._patch)
-        weight = tf.gather(tf.tile(self._weights, [tf.size(t)]), patch)
-        if voxels.nearness is not None:
-            weight *= tf.gather(voxels.nearness, cell)
-
         masks = tf.gather(self._time_masks(t), patch)  # (cells, time bins)
         frames = tf.bitwise.bitwise_and(masks, tf.gather(voxels.frames, cell)[:, None])
-        values = tf.cast(tf.raw_ops.PopulationCount(x=frames), tf.float32) * weight[:, None]
-        bins = first_bin[:, None] + tf.range(self.bins[3]) * patches
-        means = tf.math.unsorted_segment_sum(values, bins, tf.size(t) * size)
-        return tf.reshape(means, [-1, *self.bins, patches])
+        counts = tf.cast(tf.raw_ops.PopulationCount(x=frames), tf.float32)
+        if voxels.nearness is not None:
+            counts *= tf.gather(voxels.nearness, cell)[:, None]
+        sums = tf.math.unsorted_segment_sum(counts, space_bin, tf.size(t) * size)
+        sums = tf.reshape(sums, [-1, patches, self.bins[3]]) * self._weights[:, None]
+        return tf.reshape(tf.transpose(sums, [0, 2, 1]), [-1, *self.bins, patches])
 
     def _time_masks(self, t: tf.Tensor) -> tf.Tensor:
         """(glimpses × patches, time bins), with the bits of each bin's frames set."""

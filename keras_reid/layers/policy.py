@@ -16,6 +16,7 @@ class LocationPolicy(keras.layers.Layer):
         start: The mean before any training, with one component for each axis.
         sigma: The standard deviation of each component while exploring.
         anchor: The cost of the mean's squared distance from `start`.
+        strides: The spacing along each axis of the places that `settle` allows.
 
     Call arguments:
         state: (paths, features).
@@ -25,10 +26,16 @@ class LocationPolicy(keras.layers.Layer):
     """
 
     def __init__(
-        self, start: Sequence[float], sigma: float, anchor: float = 0.0, **kwargs: Any
+        self,
+        start: Sequence[float],
+        sigma: float,
+        anchor: float = 0.0,
+        strides: Sequence[float] | None = None,
+        **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.start, self.sigma, self.anchor = tuple(map(float, start)), sigma, anchor
+        self.strides = strides
         bias = keras.initializers.Constant(np.arctanh(start))
         self.mean = keras.layers.Dense(
             len(start), "tanh", kernel_initializer="zeros", bias_initializer=bias
@@ -47,9 +54,19 @@ class LocationPolicy(keras.layers.Layer):
         # A sample that followed the mean would make the gradient of its log-probability zero.
         return tf.stop_gradient(self._distribution(state).quantile(uniform))
 
-    def loss(self, state: tf.Tensor, sample: tf.Tensor, reward: tf.Tensor) -> tf.Tensor:
-        """REINFORCE plus the baseline's squared error, for paths that ended in `reward`."""
+    def settle(self, location: tf.Tensor) -> tf.Tensor:
+        """The nearest place that is a whole number of strides from `start`."""
+        if self.strides is None:
+            return location
+        start, strides = np.array([self.start, self.strides], np.float32)
+        return start + strides * tf.round((location - start) / strides)
+
+    def loss(
+        self, state: tf.Tensor, sample: tf.Tensor, tried: tf.Tensor, reward: tf.Tensor
+    ) -> tf.Tensor:
+        """REINFORCE, for the paths that `tried` their sample, plus the baseline's squared error."""
         log_probability = tf.reduce_sum(self._distribution(state).log_prob(sample), axis=1)
+        log_probability = tf.where(tried, log_probability, 0)
         advantage = tf.stop_gradient(reward) - self.baseline(tf.stop_gradient(state))[:, 0]
         drift = tf.reduce_sum((self.mean(state) - np.array(self.start, np.float32)) ** 2, axis=1)
         return advantage**2 - log_probability * tf.stop_gradient(advantage) + self.anchor * drift
@@ -60,8 +77,5 @@ class LocationPolicy(keras.layers.Layer):
         return tfp.distributions.Normal(self.mean(state), self.sigma)
 
     def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {
-            "start": self.start,
-            "sigma": self.sigma,
-            "anchor": self.anchor,
-        }
+        names = ("start", "sigma", "anchor", "strides")
+        return super().get_config() | {name: getattr(self, name) for name in names}

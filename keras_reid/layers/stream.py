@@ -9,6 +9,7 @@ import tensorflow as tf
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from data_pipelines.settings import Settings
+from keras_reid.layers.looping import concat_map
 from keras_reid.layers.pose_maps import PoseMaps
 from keras_reid.layers.resnet import STAGES, ResNet
 
@@ -19,7 +20,7 @@ _IMAGENET_MEAN = 255 * np.array([0.485, 0.456, 0.406], np.float32)
 _IMAGENET_SPREAD = 255 * np.array([0.229, 0.224, 0.225], np.float32)
 _FLOW_SPREAD = 32.0
 _POSE_GAIN = 2.0
-_CHUNK_PIXELS = 2**18
+_CHUNK_PIXELS = 2**19
 """Inference takes this many pixels at a time, so that activations stay in the processor's cache."""
 
 
@@ -102,15 +103,11 @@ class Stream(keras.layers.Layer):
         chunks = (tf.size(frames["mirrored"]) + chunk - 1) // chunk
         shape = (None, self.settings.stripes, sum(self.trunk.channels))
 
-        def step(index: tf.Tensor, done: tf.TensorArray) -> tuple[tf.Tensor, tf.TensorArray]:
-            part = {
-                name: rows[index * chunk : (index + 1) * chunk] for name, rows in frames.items()
-            }
-            return index + 1, done.write(index, self.features(part))
+        def encode(index: tf.Tensor) -> list[tf.Tensor]:
+            part = slice(index * chunk, (index + 1) * chunk)
+            return [self.features({name: rows[part] for name, rows in frames.items()})]
 
-        empty = tf.TensorArray(tf.float32, chunks, element_shape=shape, infer_shape=False)
-        _, done = tf.while_loop(lambda i, _: i < chunks, step, (0, empty), parallel_iterations=2)
-        return done.concat()
+        return concat_map(encode, chunks, [tf.TensorSpec(shape)])[0]
 
     def project(self, features: tf.Tensor, training: bool = False) -> tf.Tensor:
         """(..., stripes, channels) as unit vectors (..., width)."""

@@ -7,6 +7,7 @@ import numpy as np
 import tensorflow as tf
 
 from data_pipelines.errors import InputError
+from keras_reid.layers.looping import concat_map
 
 MAX_WINDOW = 63
 """A cell's frames are the bits of one signed 64-bit integer."""
@@ -85,14 +86,22 @@ class Voxelizer(keras.layers.Layer):
         self.built = True
 
     def call(self, points: tf.Tensor, count: tf.Tensor) -> Voxels:
-        rows, counts = self._frame_rows(points[..., 0], count)
-        window, time = (
-            tf.gather(part(tf.range(rows.nrows()), self.length), row_ids(rows))
-            for part in (tf.math.floordiv, tf.math.floormod)
-        )
+        first, stop, counts = self._frame_bounds(points[..., 0], count)
         # Gathering each point as one 64-bit word is several times faster than as four.
-        packed = tf.gather(tf.reshape(tf.bitcast(points, tf.int64), [-1]), rows.values)
-        _, x, y, z = tf.unstack(tf.transpose(tf.bitcast(packed, tf.int16)))
+        words = tf.reshape(tf.bitcast(points, tf.int64), [-1])
+
+        def voxelize(window: tf.Tensor) -> list[tf.Tensor]:
+            rows = tf.ragged.range(first[window], stop[window], row_splits_dtype=tf.int32)
+            own = tf.bitcast(tf.gather(words, rows.values), tf.int16)
+            return self._cells(tf.cast(window, tf.int64), own, row_ids(rows))
+
+        specs = [tf.TensorSpec([None], dtype) for dtype in (tf.int64, tf.int64, tf.float32)]
+        keys, frames, *nearness = concat_map(voxelize, tf.shape(first)[0], specs[: 2 + self.flat])
+        return Voxels(keys, frames, nearness[0] if self.flat else None, counts)
+
+    def _cells(self, window: tf.Tensor, points: tf.Tensor, time: tf.Tensor) -> list[tf.Tensor]:
+        """One window's `keys` and `frames`, and its `nearness` if the grid is flat."""
+        _, x, y, z = tf.unstack(tf.transpose(points))
         height, width, _ = self.grid
         y, x, z = (tf.cast(axis, tf.float32) / (self.cell * _MILLIMETRES) for axis in (y, x, z))
         x, z = x + width / 2, z + self._depth / 2
@@ -100,9 +109,7 @@ class Voxelizer(keras.layers.Layer):
 
         cells = (tf.cast(axis, tf.int64) for axis in (y, x, tf.zeros_like(z) if self.flat else z))
         outside = tf.constant(-1, tf.int64)
-        keys, cell = tf.unique(
-            tf.where(inside, cell_key(tf.cast(window, tf.int64), *cells), outside)
-        )
+        keys, cell = tf.unique(tf.where(inside, cell_key(window, *cells), outside))
         size = tf.size(keys)
         filled = tf.math.unsorted_segment_max(
             tf.ones_like(cell, tf.uint8), cell * self.length + time, size * self.length
@@ -110,13 +117,11 @@ class Voxelizer(keras.layers.Layer):
         filled = tf.cast(tf.reshape(filled, [size, self.length]), tf.int64)
         frames = tf.reduce_sum(filled * (1 << np.arange(self.length)), axis=1)
 
-        order = tf.argsort(keys)[tf.cast(tf.reduce_any(keys < 0), tf.int32) :]
-        nearness = None
+        columns = [keys, frames]
         if self.flat:
-            nearness = tf.gather(
-                1 - tf.math.unsorted_segment_min(z, cell, size) / self._depth, order
-            )
-        return Voxels(tf.gather(keys, order), tf.gather(frames, order), nearness, counts)
+            columns.append(1 - tf.math.unsorted_segment_min(z, cell, size) / self._depth)
+        order = tf.argsort(keys)[tf.cast(tf.reduce_any(keys < 0), tf.int32) :]
+        return [tf.gather(column, order) for column in columns]
 
     def densify(self, voxels: Voxels) -> tf.Tensor:
         """(windows, frames, y, x, z), for baselines whose cells are coarse enough to afford it."""
@@ -129,8 +134,8 @@ class Voxelizer(keras.layers.Layer):
         dense = tf.scatter_nd(places, values, [cells.nrows(), *self.grid, self.length])
         return tf.transpose(dense, [0, 4, 1, 2, 3])
 
-    def _frame_rows(self, frame: tf.Tensor, count: tf.Tensor) -> tuple[tf.RaggedTensor, tf.Tensor]:
-        """The flat indices of the points of each window's each frame, and each clip's windows."""
+    def _frame_bounds(self, frame: tf.Tensor, count: tf.Tensor) -> tuple[tf.Tensor, ...]:
+        """The flat index where each window's each frame begins and ends, and the clips' windows."""
         padded = tf.shape(frame)[1]
         frame = tf.where(tf.sequence_mask(count, padded), tf.cast(frame, tf.int32), tf.int32.max)
         last = tf.gather(frame, count - 1, batch_dims=1)
@@ -145,7 +150,7 @@ class Voxelizer(keras.layers.Layer):
             tf.boolean_mask(tf.searchsorted(frame, wanted, side) + offset, real)
             for side in ("left", "right")
         )
-        return tf.ragged.range(first, stop, row_splits_dtype=tf.int32), counts
+        return tf.reshape(first, [-1, self.length]), tf.reshape(stop, [-1, self.length]), counts
 
     def get_config(self) -> dict[str, Any]:
         names = ("extent", "cell", "length", "step", "flat")

@@ -43,15 +43,19 @@ class RecurrentAttentionSettings(Settings):
         width: The width of a path's embedding.
         shrinkage: How far the embedding's whitening is pulled towards none.
         glimpses: Glimpses in a path.
+        embedded: How many of the glimpses after the first make the embedding; by default all.
         paths: Paths through each window.
         policy: `random` and `fixed` glimpses are controls for the `learned` ones.
         sigma: How widely the policy explores, on a grid that spans -1 to 1.
         shared_policy: If not, each glimpse has its own policy, which starts on the fixed path.
         anchor: How strongly a policy is held near where it started.
+        stride: If given, a policy's choice is rounded to steps of this many metres.
+        explore: The chance in training that a glimpse is drawn from its policy, not at its mean.
         wander: The chance in training that a glimpse goes to a random place on the body.
         snap: Whether each glimpse moves to the nearest occupied cell.
-        reward: `correct` is 1 for a right last answer; `probability` is the true person's.
-        policy_weight: The weight of REINFORCE.
+        reward: `correct` is 1 for a right last answer. `probability` is how much the glimpses
+            from a choice onwards raise the true person's.
+        policy_weight: How much REINFORCE trains the core and the encoder, beside the policy.
         early_weight: The weight of cross-entropy at the glimpses before the last.
     """
 
@@ -70,11 +74,14 @@ class RecurrentAttentionSettings(Settings):
     width: int = Field(128, gt=1, le=MAX_WIDTH)
     shrinkage: float = Field(0.3, gt=0, le=1)
     glimpses: int = Field(7, ge=2)
+    embedded: PositiveInt | None = None
     paths: PositiveInt = 1
     policy: Literal["learned", "random", "fixed"] = "learned"
     sigma: PositiveFloat = 0.22
     shared_policy: bool = True
     anchor: NonNegativeFloat = 0.0
+    stride: PositiveFloat | None = None
+    explore: float = Field(1.0, gt=0, le=1)
     wander: float = Field(0.0, ge=0, le=1)
     snap: bool = False
     reward: Literal["correct", "probability"] = "correct"
@@ -89,7 +96,7 @@ class _Noise(NamedTuple):
 
     shares: tf.Tensor
     location: tf.Tensor
-    wander: tf.Tensor
+    chance: tf.Tensor
 
 
 class _Walk(NamedTuple):
@@ -99,7 +106,8 @@ class _Walk(NamedTuple):
     glimpses: list[tf.Tensor]
     codes: list[tf.Tensor]
     states: list[tf.Tensor]
-    choices: list[tf.Tensor]
+    trials: list[tuple[tf.Tensor, tf.Tensor]]
+    """Each policy's sample, and whether the glimpse went there."""
 
 
 @keras.saving.register_keras_serializable("keras_reid")
@@ -125,11 +133,25 @@ class RecurrentAttention(ReidModel):
         self.where = keras.layers.Dense(settings.code)
         self.core = keras.layers.LSTMCell(settings.core)
         starts = np.zeros((1, rank)) if settings.shared_policy else _fixed_path(settings)
-        self.policies = [LocationPolicy(start, settings.sigma, settings.anchor) for start in starts]
-        for policy in self.policies:
-            policy.build((None, settings.core))
+        strides = self.eye.strides(settings.stride)[:rank] if settings.stride else None
+        self.policies = [
+            LocationPolicy(start, settings.sigma, settings.anchor, strides) for start in starts
+        ]
         self.action = keras.layers.Dense(people)
         self.projection = keras.layers.Dense(settings.width, trainable=False)
+        self._embedded = slice(1, settings.embedded and 1 + settings.embedded)
+
+    def build(self, input_shape: Any = None) -> None:
+        settings, where = self.settings, self.eye.describe(tf.zeros([1, 4])).shape[1]
+        self.where.build((None, where))
+        self.core.build((None, settings.code))
+        for layer in (*self.policies, self.action):
+            layer.build((None, settings.core))
+        glimpses = len(range(settings.glimpses)[self._embedded])
+        self.projection.build((None, glimpses * (settings.code + where)))
+
+    def create_weights(self) -> None:
+        self.build()  # A call would do the same, but would add seconds to opening a run.
 
     def encode(self, batch: Tensors) -> Tensors:
         voxels = self.eye.voxelizer(batch["points"], batch["count"])
@@ -139,8 +161,10 @@ class RecurrentAttention(ReidModel):
             "attention": self.eye.to_metres(tf.stack(walk.centres, axis=1)),
             # The last state keeps only what tells the training people apart. For new people, what
             # the chosen glimpses showed, and where, says more.
-            "what": tf.concat(walk.codes[1:], axis=1),
-            "where": tf.concat([self.eye.describe(each) for each in walk.centres[1:]], axis=1),
+            "what": tf.concat(walk.codes[self._embedded], axis=1),
+            "where": tf.concat(
+                [self.eye.describe(each) for each in walk.centres[self._embedded]], axis=1
+            ),
         }
         return self.by_clip(rows, voxels.counts * self.settings.paths)
 
@@ -178,12 +202,14 @@ class RecurrentAttention(ReidModel):
         )  # (windows × paths, glimpses)
         loss = errors[:, -1] + settings.early_weight * tf.reduce_mean(errors[:, :-1], axis=1)
 
-        answer = tf.nn.softmax(self.action(states[-1]))
-        correct = keras.metrics.categorical_accuracy(target, answer)
-        reward = correct if settings.reward == "correct" else tf.reduce_sum(answer * target, axis=1)
-        for step, choice in enumerate(walk.choices):
-            error = self._policy(step).loss(states[step], choice, reward)
-            loss += settings.policy_weight * error / len(walk.choices)
+        answers = tf.nn.softmax(self.action(tf.stack(states, 1)))
+        belief = tf.reduce_sum(answers * target[:, None], axis=-1)  # (windows × paths, glimpses)
+        correct = keras.metrics.categorical_accuracy(target, answers[:, -1])
+        for step, (sample, tried) in enumerate(walk.trials):
+            gain = tf.reduce_mean(belief[:, step + 1 :], axis=1) - belief[:, step]
+            reward = correct if settings.reward == "correct" else gain
+            state = _scale_gradient(states[step], settings.policy_weight)
+            loss += self._policy(step).loss(state, sample, tried, reward) / len(walk.trials)
         return {"loss": loss, "accuracy": correct}
 
     @contextmanager
@@ -205,17 +231,8 @@ class RecurrentAttention(ReidModel):
         for step in range(settings.glimpses):
             centres = self.eye.on_body(body, shares[:, :, step])
             if step and settings.policy != "random":
-                if settings.policy == "fixed":
-                    place = tf.repeat(
-                        _fixed_path(settings)[[step - 1]], windows * settings.paths, axis=0
-                    )
-                elif noise:
-                    uniform = _by_path(noise.location)[:, step]
-                    place = self._policy(step - 1).sample(walk.states[-1], uniform)
-                    walk.choices.append(place)
-                else:
-                    place = self._policy(step - 1)(walk.states[-1])
-                wanders = noise.wander[:, :, step] < settings.wander if noise else False
+                place = self._choose(walk, noise)
+                wanders = noise.chance[:, :, step] < settings.wander if noise else False
                 centres = tf.where(wanders, centres, self.eye.aim(place, settings.paths, onto))
             walk.centres.append(_by_path(centres))
             walk.glimpses.append(self.eye(voxels, centres))
@@ -223,6 +240,21 @@ class RecurrentAttention(ReidModel):
             state, memory = self._remember(walk.codes[-1], walk.centres[-1], memory)
             walk.states.append(state)
         return walk
+
+    def _choose(self, walk: _Walk, noise: _Noise | None) -> tf.Tensor:
+        """Where each path's next glimpse is aimed. With noise, `walk` records what was tried."""
+        settings, step, state = self.settings, len(walk.states), walk.states[-1]
+        if settings.policy == "fixed":
+            return tf.repeat(_fixed_path(settings)[[step - 1]], tf.shape(state)[0], axis=0)
+        policy = self._policy(step - 1)
+        place = tf.stop_gradient(policy(state))
+        if noise:
+            sample = policy.sample(state, _by_path(noise.location)[:, step])
+            chance = _by_path(noise.chance)[:, step, 0] - settings.wander
+            tried = (chance >= 0) & (chance < settings.explore)
+            walk.trials.append((sample, tried))
+            place = tf.where(tried[:, None], sample, place)
+        return policy.settle(place)
 
     def _replay(self, walk: _Walk, noise: tf.Tensor) -> list[tf.Tensor]:
         """The walk's states again, in training mode.
@@ -248,6 +280,10 @@ class RecurrentAttention(ReidModel):
 def _by_path(values: tf.Tensor) -> tf.Tensor:
     """From (windows, paths, ...) to (windows × paths, ...)."""
     return tf.reshape(values, [-1, *values.shape[2:]])
+
+
+def _scale_gradient(values: tf.Tensor, scale: float) -> tf.Tensor:
+    return scale * values + (1 - scale) * tf.stop_gradient(values)
 
 
 def _fixed_path(settings: RecurrentAttentionSettings) -> np.ndarray:

@@ -31,13 +31,16 @@ model:
   freeze_encoder: false
   core: 128
   glimpses: 5
-  sigma: 0.06
+  embedded: 2
+  sigma: 0.1
   shared_policy: false
-  anchor: 2.0
+  anchor: 0.3
+  stride: 0.22
+  explore: 0.35
   wander: 0.3
   snap: true
   reward: probability
-  policy_weight: 0.1
+  policy_weight: 0.0
   early_weight: 1.0
   label_smoothing: 0.05
   dropout: 0.0
@@ -47,6 +50,8 @@ train:
   learning_rate: 3.0e-3
   weight_decay: 0.05
   validations: 3
+match:
+  top_fraction: 0.05
 search:
   train:
     learning_rate: {low: 3.0e-4, high: 6.0e-3, log: true}
