@@ -1,6 +1,7 @@
 """Streaming training batches with tf.data."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 import tensorflow as tf
@@ -9,6 +10,9 @@ from data_pipelines.cache import ClipCache
 from data_pipelines.preparation import Augmentation, Batch, collate
 from data_pipelines.records import Tracklet
 from data_pipelines.sampler import PersonSampler
+
+_OPEN_CLIPS = 128
+"""How many clips stay mapped. Each holds a file descriptor."""
 
 
 class TrainingBatches:
@@ -34,7 +38,8 @@ class TrainingBatches:
         self.batch_size = batch_size
         self._labels = {person: label for label, person in enumerate(self.people)}
         self._sampler = PersonSampler(tracklets, clips_per_person)
-        self._cache = cache
+        self._preparation = cache.preparation
+        self._load = lru_cache(_OPEN_CLIPS)(cache.load)
         self._augmentation = augmentation
         self._seed = seed
 
@@ -46,8 +51,8 @@ class TrainingBatches:
         rows = np.split(np.arange(self.batch_size), replicas)[replica]
         examples = [
             self._augmentation(
-                self._cache.load(tracklets[row]),
-                self._cache.preparation,
+                self._load(tracklets[row]),
+                self._preparation,
                 np.random.default_rng(seeds[row]),
             )
             for row in rows
@@ -64,7 +69,7 @@ class TrainingBatches:
         local = replicas // context.num_input_pipelines
         first = context.input_pipeline_id * local
         example = self.batch(0, 0, replicas)
-        varying = self._cache.preparation.arrays
+        varying = self._preparation.arrays
 
         def make(index: int) -> list[np.ndarray]:
             step, replica = divmod(int(index), local)
@@ -78,4 +83,5 @@ class TrainingBatches:
             return dict(zip(example, tensors, strict=True))
 
         indices = tf.data.Dataset.range(start * local, stop * local)
-        return indices.map(load, tf.data.AUTOTUNE, deterministic=True).prefetch(2 * local)
+        threads = tf.data.AUTOTUNE if self._augmentation.gains_from_threads else 1
+        return indices.map(load, threads, deterministic=True).prefetch(2 * local)

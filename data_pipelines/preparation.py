@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -81,6 +81,9 @@ class Preparation(Settings, ABC):
 
 class Augmentation(Settings, ABC):
     """Makes a random training example from a prepared clip."""
+
+    gains_from_threads: ClassVar[bool] = False
+    """Whether its calls release the GIL for long. If not, threads only slow each other."""
 
     @abstractmethod
     def __call__(

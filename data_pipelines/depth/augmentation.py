@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
-from data_pipelines.depth.posture import crouch, rotation, shuffle
+from data_pipelines.depth.posture import crouch, features, rotation, shuffle
 from data_pipelines.preparation import Augmentation, Preparation, Prepared
 
 _MILLIMETRES = 1000
@@ -48,19 +48,21 @@ class DepthAugmentation(Augmentation):
         points = self._window(prepared, preparation, rng)
         kept = _draws("random", len(points), rng) >= rng.uniform(0, self.thin)
         columns = np.ascontiguousarray(_keep(points, kept).T)
-        xyz = columns[1:] / np.float32(_MILLIMETRES)
-        if self.posture:
-            xyz = shuffle(xyz, self.posture, rng)
+        rows = features(columns[1:] / np.float32(_MILLIMETRES))
+        posture, middle = shuffle(self.posture, rng), np.zeros(3)
         if rng.random() < self.crouch:
-            xyz = crouch(xyz, rng)
-        xyz = self._pose(rng) @ xyz
-        xyz += (rng.uniform(-1, 1, 3) * self.shift).astype(np.float32)[:, None]
-        spread = rng.uniform(0, self.noise)
+            fold = crouch(rng)
+            posture += fold
+            middle[2] = fold[2] @ rows[:, ::8].mean(axis=1)  # Preparation would centre the body.
+        pose = self._pose(rng)
+        xyz = (pose @ posture).astype(np.float32) @ rows
+        xyz += (rng.uniform(-1, 1, 3) * self.shift - pose @ middle).astype(np.float32)[:, None]
+        deviation = rng.uniform(0, self.noise)
         for axis in xyz:
-            axis += spread * _draws("standard_normal", len(axis), rng)
+            axis += deviation * _draws("standard_normal", len(axis), rng)
 
-        moved = np.stack([columns[0], *np.rint(xyz * _MILLIMETRES).astype(np.int16)], axis=1)
-        return {"points": _keep(moved, self._unerased(xyz, rng))}
+        columns[1:] = np.rint(xyz * _MILLIMETRES)
+        return {"points": _keep(np.stack(columns, axis=1), self._unerased(xyz, rng))}
 
     def _window(
         self, prepared: Prepared, preparation: Preparation, rng: np.random.Generator
@@ -68,18 +70,19 @@ class DepthAugmentation(Augmentation):
         length, total = preparation.windows.length, preparation.frame_count(prepared)
         stride = int(rng.integers(1, min(self.frame_stride, max(total // length, 1)) + 1))
         start = rng.integers(max(total - stride * (length - 1), 1))
-        parts = []
-        for index, frame in enumerate(range(start, total, stride)[:length]):
-            parts.append(preparation.cut(prepared, frame, frame + 1)["points"])
-            parts[-1][:, 0] = index
-        return np.concatenate(parts)
+        stop = start + stride * (length - 1) + 1
+        points = preparation.cut(prepared, start, stop)["points"]
+        if stride > 1:
+            points = _rows(points, points[:, 0] % stride == 0)
+            points[:, 0] //= stride
+        return points
 
     def _pose(self, rng: np.random.Generator) -> np.ndarray:
         size = 1 + rng.uniform(-self.scale, self.scale)
         side = -1 if self.mirror and rng.random() < 0.5 else 1
         pitch, roll, yaw = rng.triangular(-1, 0, 1, 3) * (self.lean, self.lean, self.yaw)
         turn = rotation(1, yaw) @ rotation(0, pitch) @ rotation(2, roll)
-        return (size * turn * (side, 1, 1)).astype(np.float32)
+        return size * turn * (side, 1, 1)
 
     def _unerased(self, xyz: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         keep = np.ones(xyz.shape[1], bool)
@@ -94,6 +97,10 @@ def _keep(points: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """The wanted rows, and the first of each frame, so that none is left empty."""
     wanted[0] = True
     wanted[1:] |= points[1:, 0] != points[:-1, 0]
+    return _rows(points, wanted)
+
+
+def _rows(points: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     # A row is one 64-bit word, which is copied several times faster than its four parts.
     return points.view(np.int64).ravel().compress(wanted).view(np.int16).reshape(-1, 4)
 

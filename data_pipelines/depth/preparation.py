@@ -69,8 +69,10 @@ class DepthPreparation(Preparation):
         # Unlike `np.searchsorted`, this does not copy the column of a memory-mapped clip.
         frame = np.asarray(prepared["points"])[:, 0]
         first, last = (bisect_left(frame, int(bound)) for bound in (start, stop))
-        points = np.array(prepared["points"][first:last])
-        points[:, 0] -= int(start)
+        points = prepared["points"][first:last]
+        if start:  # Training often loads all but the end of a long clip, which needs no copy.
+            points = np.array(points)
+            points[:, 0] -= int(start)
         return {"points": points}
 
 

@@ -1,6 +1,6 @@
 """Showing a clip as another camera and another tracker might have."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 import cv2
 import numpy as np
@@ -29,6 +29,8 @@ class VideoAugmentation(Augmentation):
         erase: The chance of hiding a rectangle.
         copies: How many perturbed copies of each clip a closed-form fit sees.
     """
+
+    gains_from_threads: ClassVar[bool] = True
 
     kind: Literal["video"] = "video"
     mirror: bool = True

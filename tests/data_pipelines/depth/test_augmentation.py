@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from data_pipelines.depth.augmentation import DepthAugmentation
-from data_pipelines.depth.posture import crouch, rotation
+from data_pipelines.depth.posture import crouch, features, rotation
 from data_pipelines.depth.preparation import DepthPreparation
 from keras_reid.recipes.recipe import load_recipe
 
@@ -42,6 +42,14 @@ def test_turning_keeps_the_bodys_size(rng):
 @given(seeds)
 def test_a_crouch_lowers_the_head_and_keeps_the_limbs_lengths(rng):
     spine = np.outer([0, 1, 0], np.linspace(0, 1.8, 1601)).astype(np.float32)
-    folded = crouch(spine, rng)
+    folded = spine + crouch(rng) @ features(spine)
     assert folded[1, 0] == 0 < folded[1, -1] <= 1.8001
     assert abs(np.linalg.norm(np.diff(folded), axis=0).sum() - 1.8) < 0.005
+
+
+@given(seeds)
+def test_a_stride_keeps_whole_frames_at_an_even_pace(rng):
+    clip = {"points": np.int16([[t, t, y, 0] for t in range(20) for y in (0, 900)])}
+    window = DepthAugmentation(frame_stride=3)(clip, PREPARATION, rng)["points"]
+    assert window[:, 0].tolist() == [0, 0, 1, 1, 2, 2, 3, 3]
+    assert set(np.diff(window[::2, 1])) in ({1}, {2}, {3})
