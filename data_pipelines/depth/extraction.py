@@ -15,9 +15,11 @@ from data_pipelines.depth.top_view import TopView, nearest_to, over
 from data_pipelines.depth.units import LARGEST_PERSON, too_large
 from data_pipelines.errors import InputError, NoPersonError
 from data_pipelines.records import Box
+from data_pipelines.windows import spread
 
 logger = logging.getLogger(__name__)
 
+_SURVEYED_FRAMES = 8
 _HEADROOM = 0.15  # Metres. What is further above a figure is a lamp or the ceiling.
 _LEAST_FIGURE = 0.2  # m². With no head in sight, less than this is not followed.
 _CROWD_FRAMES = 5  # A second person seen this many times in a row is not a flicker of noise.
@@ -46,13 +48,17 @@ class Extraction:
                 f"{self._clip} has a box in frame {self.times[-1] + 1} of {len(recording)}. "
                 "Check that the tracks belong to this clip."
             )
-        self.scene = survey(recording, self.times)
+        sampled = [self.times[index] for index in spread(len(self.times), _SURVEYED_FRAMES)]
+        self._samples = dict(zip(sampled, recording.read(sampled), strict=True))
+        self.scene = survey(recording, {time: frame for time, (frame, _) in self._samples.items()})
         self._position: np.ndarray | None = None
 
     def __iter__(self) -> Iterator[tuple[int, np.ndarray]]:
         """Yields each frame's index and points, and at the end judges what had to be left out."""
         found, crowded, oversized = 0, [], []
-        for time, (frame, mask) in zip(self.times, self._recording.read(self.times), strict=True):
+        unread = self._recording.read(time for time in self.times if time not in self._samples)
+        for time in self.times:
+            frame, mask = self._samples.get(time) or next(unread)
             body, people = self._find(time, frame if mask is None else frame.masked(mask), mask)
             if people > 1:
                 crowded.append(time)

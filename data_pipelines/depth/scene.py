@@ -1,18 +1,17 @@
 """What a few frames tell about a whole clip, whose camera stands still."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from data_pipelines.depth.floor import Floor, find_floors, read_floor
+from data_pipelines.depth.frame import Frame
 from data_pipelines.depth.points import surface
 from data_pipelines.depth.reading.recording import Recording
 from data_pipelines.depth.top_view import Furniture, TopView
 from data_pipelines.depth.units import check_distances
-from data_pipelines.windows import spread
 
-_SAMPLES = 8
 _MOST_FOREGROUND = 2.5  # m². A large person with their chair covers less.
 _ROOM_COVERAGE = 0.3  # The share of pixels with a reading above which the background is there.
 _STEEP = 65  # Degrees of tilt past which a plane may well be a wall.
@@ -36,10 +35,9 @@ class Scene:
     furniture: Furniture = field(default_factory=Furniture)
 
 
-def survey(recording: Recording, indices: Sequence[int]) -> Scene:
-    """Looks at evenly spaced frames among `indices`."""
-    times = [indices[pick] for pick in spread(len(indices), _SAMPLES)]
-    frames = [frame.coarse() for frame, _ in recording.read(times)]
+def survey(recording: Recording, samples: Mapping[int, Frame]) -> Scene:
+    """Looks at a few of a recording's frames, given by their indices."""
+    times, frames = list(samples), [frame.coarse() for frame in samples.values()]
     check_distances(recording.clip, frames)
     clouds = {time: frame.points() for time, frame in zip(times, frames, strict=True)}
     clouds = {time: cloud for time, cloud in clouds.items() if cloud.size}

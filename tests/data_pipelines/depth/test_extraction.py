@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 import pytest
 
+from data_pipelines.depth.extraction import Extraction
 from data_pipelines.depth.floor import read_floor
 from data_pipelines.depth.reading.recording import open_recording
-from data_pipelines.depth.scene import survey
 from data_pipelines.errors import InputError, NoPersonError
 from data_pipelines.records import Clip, Track
 from data_pipelines.synthetic.rendering import ROOM, View
@@ -151,7 +151,7 @@ def test_real_person_and_floor_match_the_data_sets_own(real_data, tmp_path):
 
     stated = read_floor(list(folder.glob("*groundCoeff.txt")))
     with open_recording(clip) as recording:
-        found = survey(recording, [0]).floor
+        found = Extraction(recording).scene.floor
     assert np.degrees(np.arccos(found.up @ stated.up)) < 1
     assert found.drop == pytest.approx(stated.drop, abs=0.05)
 
