@@ -2,8 +2,7 @@
 
     python -m benchmarks.depth_accuracy [models] [policy] [robustness] [--runs FOLDER]
 
-Runs that FOLDER lacks are trained into it, which takes hours on two cores, and far longer
-for `depth-paper`.
+Runs that FOLDER lacks are trained into it, which takes over an hour on two cores.
 """
 
 import argparse
@@ -33,6 +32,9 @@ MODELS = (
     "depth-3d",
     "depth-paper",
 )
+PAPER_ON_A_CPU = {"train.steps": 1000, "train.validations": 2}
+"""A twentieth of the recipe's steps."""
+
 HEADER = ["Rank-1", "95% interval", "Errors in 304", "mAP", "nAUC"]
 
 Change = Callable[[Prepared], Prepared]
@@ -60,9 +62,10 @@ def trained(folder: Path, recipe: str, seed: int = 0, **model: Any) -> Run:
     """A run of `recipe`, with `model` laid over its model's settings."""
     name = "-".join([recipe, *map(str, model.values()), str(seed)])
     data = data_folder() / "utd-mhad" / "identity.csv"
-    return train_model(
-        recipe, data, folder / name, {"train.seed": seed, "model": model}, test=False
+    changes = {"train.seed": seed, "model": model} | (
+        PAPER_ON_A_CPU if recipe == "depth-paper" else {}
     )
+    return train_model(recipe, data, folder / name, changes, test=False)
 
 
 def row(name: str, runs: Sequence[Run], change: Change = lambda clip: clip) -> list[str]:
@@ -90,14 +93,14 @@ def models(folder: Path) -> Iterator[list[str]]:
 
 def policy(folder: Path) -> Iterator[list[str]]:
     """`depth`, trained again with each other way to place the same number of glimpses."""
-    yield row("learned", [trained(folder, "depth")])
-    for control in ("random", "fixed"):
-        yield row(control, [trained(folder, "depth", policy=control)])
+    yield row("Learned", [trained(folder, "depth", seed) for seed in SEEDS])
+    yield row("Fixed", [trained(folder, "depth", seed, policy="fixed") for seed in SEEDS])
+    yield row("Random", [trained(folder, "depth", policy="random")])
 
 
 def robustness(folder: Path) -> Iterator[list[str]]:
     """Synthetic changes to the test clips, which `depth` is not trained again for."""
-    runs = [trained(folder, "depth")]
+    runs = [trained(folder, "depth", seed) for seed in SEEDS]
     yield row("Turned 30° one way", runs, turned(30))
     yield row("Turned 30° the other way", runs, turned(-30))
     yield row("Half the frame rate", runs, half_rate)

@@ -63,8 +63,8 @@ def _clips(scratch: Path) -> Iterator[tuple[str, Path]]:
 def _row(name: str, folder: Path, gallery: Gallery) -> tuple[str, ...]:
     files, preparation = list(folder.glob("*.png")), gallery.embedder.card.preparation
     decode = best_time(lambda: sum(cv2.imread(str(f), -1) is not None for f in files), 1)
-    prepare = best_time(lambda: preparation.prepare(Clip(folder)), 2)
-    identify = best_time(lambda: gallery.identify(folder), 2)
+    prepare = best_time(lambda: preparation.prepare(Clip(folder)))
+    identify = best_time(lambda: gallery.identify(folder))
     start = time.process_time()
     if error := gallery.identify(folder)[0].error:
         raise RuntimeError(error)

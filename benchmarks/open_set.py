@@ -76,7 +76,10 @@ def ward(data: Path, runs: Path) -> None:
 
 
 def utd(data: Path, runs: Path) -> None:
-    """Trains on four people of UTD-MHAD and enrols two of the other four, both ways round."""
+    """Trains on four people of UTD-MHAD and enrols two of the other four, both ways round.
+
+    The other four's training and validation actions are left out, since settings were chosen there.
+    """
     tracklets = read_tracklets((data / "utd-mhad" / "identity.csv").resolve())
     people = sorted({each.person for each in tracklets})
     manifests = [runs / f"utd-half{half}.csv" for half in (0, 1)]
@@ -85,10 +88,8 @@ def utd(data: Path, runs: Path) -> None:
             rows = csv.writer(file)
             rows.writerow(["path", "person", "split"])
             for each in tracklets:
-                split = "val" if each.split == "val" else "train"
-                rows.writerow(
-                    [each.clip, each.person, split if each.person in trained_on else "test"]
-                )
+                if (each.split == "test") != (each.person in trained_on):
+                    rows.writerow([each.clip, each.person, each.split])
 
     def table() -> Iterator[list[str]]:
         for recipe in ("gait-energy-volume", "depth"):

@@ -38,7 +38,7 @@ from keras_reid.training.optimizer import make_optimizer
 
 HEIGHT, WIDTH = 128, 64
 CLIP_FRAMES = 100
-STEP_SNIPPETS = 4
+STEP_WINDOWS = 4
 PEER_EPOCHS = 30
 PEER_CLIP_FRAMES = 8
 RESNET_50 = StreamSettings(inputs=("rgb",), depth=50, weights=None, taps=(16,))
@@ -103,22 +103,23 @@ def training() -> Iterator[Row]:
     """One step of each recipe, and the input pipeline that feeds it."""
     for name in ("video-paper", "video"):
         recipe = _recipe(name)
-        model, length = build_model(recipe, STEP_SNIPPETS), recipe.input.windows.length
+        model, length = build_model(recipe, STEP_WINDOWS), recipe.input.windows.length
         model.compile(make_optimizer(recipe.train), recipe.train.clip_norm)
         model.optimizer.build(model.trainable_weights)
-        batch = collate([recipe.input.example(length)] * STEP_SNIPPETS)
-        batch["label"] = np.arange(STEP_SNIPPETS, dtype=np.int32) // 2
+        batch = collate([recipe.input.example(length)] * STEP_WINDOWS)
+        batch["label"] = np.arange(STEP_WINDOWS, dtype=np.int32) // 2
         step = tf.function(model.train_step, autograph=False)
         ours = best_time(lambda step=step, batch=batch: step(batch)["loss"].numpy(), 3)
 
         network = TorchCoAttention(model.settings, length).train(model.settings.batch_statistics)
-        images = network.images(STEP_SNIPPETS, HEIGHT, WIDTH)
+        images = network.images(STEP_WINDOWS, HEIGHT, WIDTH)
         theirs = best_time(_torch_step(network, images, recipe.train.optimizer == "adamw"), 3)
-        yield _row(f"Training step of 32 frames, `{name}`", ours, "the same network", theirs, 1)
+        work = f"Training step of {STEP_WINDOWS * length} frames, `{name}`"
+        yield _row(work, ours, "the same network", theirs, 1)
 
         tracklets, cache = open_dataset(_ward()).train[:8], ClipCache(recipe.input)
         cache.fill(tracklets)
-        stream = TrainingBatches(tracklets, cache, recipe.augment, STEP_SNIPPETS).dataset(0, 50)
+        stream = TrainingBatches(tracklets, cache, recipe.augment, STEP_WINDOWS).dataset(0, 50)
         feeding = best_time(lambda stream=stream: sum(1 for _ in stream), 2) / 50
         yield _row(f"Make its batch, warm cache, `{name}`", feeding, "our training step", ours, 5)
 

@@ -3,4 +3,4 @@
 extends: cnn-3d
 input:
   windows: {length: 4, step: 4, limit: 24}
-train: {batch_size: 16}
+train: {steps: 2100, batch_size: 16}

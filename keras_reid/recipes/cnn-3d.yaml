@@ -2,3 +2,4 @@
 #   keras-reid train cnn-3d --data DATA --out RUN
 extends: cnn-2d
 model: {rank: 3, cell: 0.04, filters: [16, 32, 64, 128]}
+train: {steps: 4200}

@@ -2,3 +2,4 @@
 #   keras-reid train depth-2d --data DATA --out RUN
 extends: depth-3d
 model: {rank: 2}
+train: {steps: 5900}

@@ -4,3 +4,4 @@ extends: depth
 input:
   windows: {length: 1, step: 6}
 model: {rank: 3}
+train: {steps: 4900}
