@@ -62,14 +62,14 @@ class DepthAugmentation(Augmentation):
             axis += deviation * _draws("standard_normal", len(axis), rng)
 
         columns[1:] = np.rint(xyz * _MILLIMETRES)
-        return {"points": _keep(np.stack(columns, axis=1), self._unerased(xyz, rng))}
+        return {"points": _keep(np.stack([*columns], axis=1), self._unerased(xyz, rng))}
 
     def _window(
         self, prepared: Prepared, preparation: Preparation, rng: np.random.Generator
     ) -> np.ndarray:
         length, total = preparation.windows.length, preparation.frame_count(prepared)
         stride = int(rng.integers(1, min(self.frame_stride, max(total // length, 1)) + 1))
-        start = rng.integers(max(total - stride * (length - 1), 1))
+        start = int(rng.integers(max(total - stride * (length - 1), 1)))
         stop = start + stride * (length - 1) + 1
         points = preparation.cut(prepared, start, stop)["points"]
         if stride > 1:

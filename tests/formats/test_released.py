@@ -1,7 +1,8 @@
 """Files written by each released format version must keep opening, with the same answers.
 
 Each folder holds a tiny depth run on synthetic walkers, the vectors that it gave for the
-preparation's example clip, and a gallery made with it. Never regenerate one: add a folder.
+preparation's example clip, its export, and a gallery made with it.
+Never regenerate one: add a folder.
 """
 
 import shutil
@@ -18,11 +19,15 @@ def stored(request, tmp_path):
     return Path(shutil.copytree(request.param, tmp_path / "stored"))
 
 
-def test_a_run_gives_the_vectors_that_it_gave(stored):
-    model = open_model(stored / "run")
+@pytest.mark.parametrize("form", ["run", "export"])
+def test_a_model_gives_the_vectors_that_it_gave(stored, form):
+    model = open_model(stored / form)
     recorded = np.load(stored / "vectors.npz")
     embedding = model.embed_prepared({"points": recorded["points"]})
     np.testing.assert_allclose(embedding.vectors, recorded["vectors"], atol=1e-3)
+
+
+def test_a_run_keeps_its_recipe(stored):
     assert Run(stored / "run").recipe.train.steps == 4
 
 
