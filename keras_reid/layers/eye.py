@@ -76,11 +76,6 @@ class Eye(keras.layers.Layer):
             return centres
         return tf.concat([onto.nearest(centres[..., :3]), centres[..., 3:]], axis=-1)
 
-    def strides(self, metres: float) -> list[float]:
-        """How far a location moves along y, x and z in `metres`, and along t in one frame."""
-        cells = metres / self.voxelizer.cell
-        return (2 * np.array([cells, cells, cells, 1]) / self._size).tolist()
-
     def describe(self, centres: tf.Tensor) -> tf.Tensor:
         """Features of where glimpses were. Waves along y let a few centimetres of height count."""
         locations = (centres + 0.5) / self._size * 2 - 1

@@ -16,7 +16,6 @@ class LocationPolicy(keras.layers.Layer):
         start: The mean before any training, with one component for each axis.
         sigma: The standard deviation of each component while exploring.
         anchor: The cost of the mean's squared distance from `start`.
-        strides: The spacing along each axis of the places that `settle` allows.
 
     Call arguments:
         state: (paths, features).
@@ -26,16 +25,10 @@ class LocationPolicy(keras.layers.Layer):
     """
 
     def __init__(
-        self,
-        start: Sequence[float],
-        sigma: float,
-        anchor: float = 0.0,
-        strides: Sequence[float] | None = None,
-        **kwargs: Any,
+        self, start: Sequence[float], sigma: float, anchor: float = 0.0, **kwargs: Any
     ) -> None:
         super().__init__(**kwargs)
         self.start, self.sigma, self.anchor = tuple(map(float, start)), sigma, anchor
-        self.strides = strides
         bias = keras.initializers.Constant(np.arctanh(start))
         self.mean = keras.layers.Dense(
             len(start), "tanh", kernel_initializer="zeros", bias_initializer=bias
@@ -54,13 +47,6 @@ class LocationPolicy(keras.layers.Layer):
         # A sample that followed the mean would make the gradient of its log-probability zero.
         return tf.stop_gradient(self._distribution(state).quantile(uniform))
 
-    def settle(self, location: tf.Tensor) -> tf.Tensor:
-        """The nearest place that is a whole number of strides from `start`."""
-        if self.strides is None:
-            return location
-        start, strides = np.array([self.start, self.strides], np.float32)
-        return start + strides * tf.round((location - start) / strides)
-
     def loss(
         self, state: tf.Tensor, sample: tf.Tensor, tried: tf.Tensor, reward: tf.Tensor
     ) -> tf.Tensor:
@@ -77,5 +63,5 @@ class LocationPolicy(keras.layers.Layer):
         return tfp.distributions.Normal(self.mean(state), self.sigma)
 
     def get_config(self) -> dict[str, Any]:
-        names = ("start", "sigma", "anchor", "strides")
+        names = ("start", "sigma", "anchor")
         return super().get_config() | {name: getattr(self, name) for name in names}

@@ -49,8 +49,6 @@ class RecurrentAttentionSettings(Settings):
         sigma: How widely the policy explores, on a grid that spans -1 to 1.
         shared_policy: If not, each glimpse has its own policy, which starts on the fixed path.
         anchor: How strongly a policy is held near where it started.
-        stride: If given, a policy's choice is rounded to steps of this many metres.
-        explore: The chance in training that a glimpse is drawn from its policy, not at its mean.
         wander: The chance in training that a glimpse goes to a random place on the body.
         snap: Whether each glimpse moves to the nearest occupied cell.
         reward: `correct` is 1 for a right last answer. `probability` is how much the glimpses
@@ -80,8 +78,6 @@ class RecurrentAttentionSettings(Settings):
     sigma: PositiveFloat = 0.22
     shared_policy: bool = True
     anchor: NonNegativeFloat = 0.0
-    stride: PositiveFloat | None = None
-    explore: float = Field(1.0, gt=0, le=1)
     wander: float = Field(0.0, ge=0, le=1)
     snap: bool = False
     reward: Literal["correct", "probability"] = "correct"
@@ -96,7 +92,7 @@ class _Noise(NamedTuple):
 
     shares: tf.Tensor
     location: tf.Tensor
-    chance: tf.Tensor
+    wander: tf.Tensor
 
 
 class _Walk(NamedTuple):
@@ -133,10 +129,7 @@ class RecurrentAttention(ReidModel):
         self.where = keras.layers.Dense(settings.code)
         self.core = keras.layers.LSTMCell(settings.core)
         starts = np.zeros((1, rank)) if settings.shared_policy else _fixed_path(settings)
-        strides = self.eye.strides(settings.stride)[:rank] if settings.stride else None
-        self.policies = [
-            LocationPolicy(start, settings.sigma, settings.anchor, strides) for start in starts
-        ]
+        self.policies = [LocationPolicy(start, settings.sigma, settings.anchor) for start in starts]
         self.action = keras.layers.Dense(people)
         self.projection = keras.layers.Dense(settings.width, trainable=False)
         self._embedded = slice(1, settings.embedded and 1 + settings.embedded)
@@ -232,7 +225,7 @@ class RecurrentAttention(ReidModel):
             centres = self.eye.on_body(body, shares[:, :, step])
             if step and settings.policy != "random":
                 place = self._choose(walk, noise)
-                wanders = noise.chance[:, :, step] < settings.wander if noise else False
+                wanders = noise.wander[:, :, step] < settings.wander if noise else False
                 centres = tf.where(wanders, centres, self.eye.aim(place, settings.paths, onto))
             walk.centres.append(_by_path(centres))
             walk.glimpses.append(self.eye(voxels, centres))
@@ -247,14 +240,11 @@ class RecurrentAttention(ReidModel):
         if settings.policy == "fixed":
             return tf.repeat(_fixed_path(settings)[[step - 1]], tf.shape(state)[0], axis=0)
         policy = self._policy(step - 1)
-        place = tf.stop_gradient(policy(state))
-        if noise:
-            sample = policy.sample(state, _by_path(noise.location)[:, step])
-            chance = _by_path(noise.chance)[:, step, 0] - settings.wander
-            tried = (chance >= 0) & (chance < settings.explore)
-            walk.trials.append((sample, tried))
-            place = tf.where(tried[:, None], sample, place)
-        return policy.settle(place)
+        if not noise:
+            return policy(state)
+        sample = policy.sample(state, _by_path(noise.location)[:, step])
+        walk.trials.append((sample, _by_path(noise.wander)[:, step, 0] >= settings.wander))
+        return sample
 
     def _replay(self, walk: _Walk, noise: tf.Tensor) -> list[tf.Tensor]:
         """The walk's states again, in training mode.

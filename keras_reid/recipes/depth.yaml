@@ -32,15 +32,13 @@ model:
   core: 128
   glimpses: 5
   embedded: 2
-  sigma: 0.1
+  sigma: 0.06
   shared_policy: false
-  anchor: 0.3
-  stride: 0.22
-  explore: 0.35
+  anchor: 2.0
   wander: 0.3
   snap: true
   reward: probability
-  policy_weight: 0.0
+  policy_weight: 0.1
   early_weight: 1.0
   label_smoothing: 0.05
   dropout: 0.0
