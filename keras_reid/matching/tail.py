@@ -10,7 +10,7 @@ _FITTED_SHARE = 0.15
 _CEILING = 1.001
 """Just past any similarity, so that a score of 1 stays finite when stretched."""
 
-_MARGIN = 2e-4
+MARGIN = 2e-4
 """Added to each threshold, so that rounding never lets in a score that impostors tie with."""
 
 
@@ -41,7 +41,7 @@ class Tail:
         chance = np.maximum(chance, np.finfo(float).tiny)
         beyond = self._scale * np.maximum(np.log(self._chances[-1] / chance), 0)
         value = np.interp(chance, self._chances[::-1], self._knots[::-1]) + beyond
-        return _CEILING * np.tanh(value) + _MARGIN
+        return _CEILING * np.tanh(value) + MARGIN
 
 
 def _stretch(scores: ArrayLike) -> np.ndarray:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from data_pipelines.errors import InputError
 from keras_reid.matching.calibration import Calibration
-from keras_reid.matching.tail import Tail
+from keras_reid.matching.tail import MARGIN, Tail
 
 DEFAULT_RATE = 0.05
 
@@ -19,8 +19,12 @@ _AIM = 0.5
 _EXTRAPOLATION = 10
 """A fitted tail is trusted this many times further out than the pairs of people reach."""
 
-_FAMILIAR_MISSES = 0.75
-"""The share of true matches given up when the calibration's people were trained on."""
+_FAMILIAR_POWER = 0.25
+"""A threshold that lets in a share p of a person's look-alikes keeps p to this power of their
+true matches. It describes the worst of four depth models that were trained on four people."""
+
+_REPEAT_POWER = 1 / 3
+"""A person's clips are alike, so n of them give as many chances as n to this power would."""
 
 
 @dataclass(frozen=True)
@@ -97,12 +101,14 @@ class Thresholds:
     def _score(self, rate: float | np.ndarray, clips: ArrayLike) -> np.ndarray:
         chance = _AIM * rate / np.multiply(self.people, clips)
         score = np.max([tail.score(chance) for tail in self._tails], axis=0)
-        if self.calibration.familiar and (genuine := self.calibration.genuine):
-            # Training pushed these impostors apart, as it has not pushed strangers. So a match
-            # must also score as the best true ones do, given as many clips to choose from.
-            share = _FAMILIAR_MISSES ** (1 / np.asarray(clips))
-            score = np.maximum(score, np.quantile(genuine.quantiles, share))
-        return score
+        if not (self.calibration.familiar and (genuine := self.calibration.genuine)):
+            return score
+        # Training pushed these impostors apart, as it has not pushed strangers, so their tail says
+        # nothing past its end. A match must beat them, and score as the better true ones do.
+        end = max(impostors.quantiles[-1] for impostors in self.calibration.impostors) + MARGIN
+        kept = np.minimum(np.divide(rate, self.people), 1) ** _FAMILIAR_POWER
+        missed = (1 - kept) ** np.power(clips, -_REPEAT_POWER)
+        return np.maximum(np.minimum(score, end), np.quantile(genuine.quantiles, missed))
 
     @cached_property
     def _tails(self) -> list[Tail]:

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from data_pipelines.errors import InputError
 from keras_reid.evaluation.open_set import simulate_galleries
-from keras_reid.matching.calibration import calibrate
+from keras_reid.matching.calibration import Calibration, Scores, calibrate
 from keras_reid.matching.tail import Tail
 from keras_reid.matching.threshold import DEFAULT_RATE, Thresholds
 from tests.keras_reid.matching.fakes import crowd, tracklets
@@ -98,9 +98,16 @@ def test_people_seen_in_training_set_a_floor_from_their_own_matches():
     )
     genuine = np.array(familiar.calibration.genuine.quantiles)
     assert fresh.for_person() < genuine.min()
-    assert (genuine >= familiar.for_person()).mean() == pytest.approx(0.25, abs=0.01)
-    assert familiar.against(1, -1, 1) == familiar.for_person() < familiar.for_person(clips=3)
+    assert (genuine >= familiar.for_person()).mean() == pytest.approx((0.05 / 4) ** 0.25, abs=0.02)
+    assert familiar.for_person() < familiar.for_person(clips=3)
     assert "trained on" in familiar.caution
+
+
+def test_many_clips_of_familiar_people_leave_a_threshold_that_true_matches_reach():
+    impostors = Scores(quantiles=tuple(np.linspace(0.8, 0.95, 100)), pairs=6)
+    genuine = Scores(quantiles=tuple(np.linspace(0.94, 0.98, 100)), pairs=4)
+    calibration = Calibration(impostors=[impostors], genuine=genuine, familiar=True)
+    assert 0.95 < Thresholds(calibration, 4).for_person(clips=50) < 0.98
 
 
 def test_a_calibration_without_same_camera_impostors_says_so():
