@@ -40,17 +40,19 @@ class Calibration(Settings):
         impostors: Different people seen by one camera, and by two, where the data has them.
         genuine: Two clips of one person, if the data has any.
         familiar: Whether the model was trained on other clips of these people.
+        bounded: Whether, if so, their true matches alone set thresholds past the best impostor.
         cross_camera_only: Whether too few people shared a camera for those impostors to be known.
     """
 
     impostors: tuple[Scores, ...] = Field(min_length=1)
     genuine: Scores | None = None
     familiar: bool = False
+    bounded: bool = False
     cross_camera_only: bool = False
 
 
 def calibrate(
-    groups: Sequence[Group], top_fraction: float, familiar: bool = False
+    groups: Sequence[Group], top_fraction: float, familiar: bool = False, bounded: bool = False
 ) -> Calibration | None:
     """Measures a model on clips that it was not fitted on.
 
@@ -58,6 +60,7 @@ def calibrate(
         groups: One for each cross-fit fold, or one for the validation clips.
         top_fraction: The model's, for `set_similarity`.
         familiar: Whether any weight was fitted on other clips of the same people.
+        bounded: As in `Calibration`.
 
     Returns:
         None if there are too few people.
@@ -81,6 +84,7 @@ def calibrate(
         impostors=tuple(filter(None, (within, across))),
         genuine=sample(same_person, 1),
         familiar=familiar,
+        bounded=bounded,
         cross_camera_only=not within,
     )
 

@@ -103,12 +103,14 @@ class Thresholds:
         score = np.max([tail.score(chance) for tail in self._tails], axis=0)
         if not (self.calibration.familiar and (genuine := self.calibration.genuine)):
             return score
-        # Training pushed these impostors apart, as it has not pushed strangers, so their tail says
-        # nothing past its end. A match must beat them, and score as the better true ones do.
-        end = max(impostors.quantiles[-1] for impostors in self.calibration.impostors) + MARGIN
+        if self.calibration.bounded:
+            best = max(impostors.quantiles[-1] for impostors in self.calibration.impostors)
+            score = np.minimum(score, best + MARGIN)
+        # Training pushed these impostors apart, as it has not pushed strangers. So a match must
+        # also score as the better true ones do.
         kept = np.minimum(np.divide(rate, self.people), 1) ** _FAMILIAR_POWER
         missed = (1 - kept) ** np.power(clips, -_REPEAT_POWER)
-        return np.maximum(np.minimum(score, end), np.quantile(genuine.quantiles, missed))
+        return np.maximum(score, np.quantile(genuine.quantiles, missed))
 
     @cached_property
     def _tails(self) -> list[Tail]:

@@ -50,6 +50,7 @@ train:
   validations: 3
 match:
   top_fraction: 0.05
+  bounded: true
 search:
   train:
     learning_rate: {low: 3.0e-4, high: 6.0e-3, log: true}

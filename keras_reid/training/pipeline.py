@@ -144,7 +144,10 @@ def _fit(
     # A closed-form fit that descent did not improve can afford to be cross-fitted and refitted.
     refit = closed_form if step == 0 else None
     folds = refit.cross_fit(everyone) if refit else []
-    calibration = calibrate(folds, recipe.match.top_fraction) if folds else selection.calibrate()
+    match = recipe.match
+    calibration = (
+        calibrate(folds, match.top_fraction) if folds else selection.calibrate(match.bounded)
+    )
     if refit:
         refit.fit(everyone)
     embedder.save(run, calibration)

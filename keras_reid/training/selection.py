@@ -54,7 +54,7 @@ class Selection:
         restore(self._embedder.model.weights, best)
         return int(best["step"])
 
-    def calibrate(self) -> Calibration | None:
+    def calibrate(self, bounded: bool) -> Calibration | None:
         """Calibrates the current weights on the validation clips."""
         clips = list(self._dataset.val)
         familiar = clips[0].person in self._dataset.people
@@ -64,4 +64,4 @@ class Selection:
                 clips += own[:: max(len(own) // _FAMILIAR_CLIPS, 1)][:_FAMILIAR_CLIPS]
         embeddings = embed_tracklets(self._embedder, clips, self._cache.load)
         vectors = [embeddings[clip].vectors for clip in clips]
-        return calibrate([(clips, vectors)], self._embedder.card.top_fraction, familiar)
+        return calibrate([(clips, vectors)], self._embedder.card.top_fraction, familiar, bounded)

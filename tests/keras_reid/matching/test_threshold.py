@@ -103,10 +103,12 @@ def test_people_seen_in_training_set_a_floor_from_their_own_matches():
     assert "trained on" in familiar.caution
 
 
-def test_many_clips_of_familiar_people_leave_a_threshold_that_true_matches_reach():
+def test_a_bounded_calibration_stays_within_reach_however_many_clips_are_enrolled():
     impostors = Scores(quantiles=tuple(np.linspace(0.8, 0.95, 100)), pairs=6)
     genuine = Scores(quantiles=tuple(np.linspace(0.94, 0.98, 100)), pairs=4)
     calibration = Calibration(impostors=[impostors], genuine=genuine, familiar=True)
+    assert Thresholds(calibration, 4).for_person(clips=50) > 0.98
+    calibration = calibration.model_copy(update={"bounded": True})
     assert 0.95 < Thresholds(calibration, 4).for_person(clips=50) < 0.98
 
 
