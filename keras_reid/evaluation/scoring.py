@@ -112,8 +112,10 @@ def embed_tracklets(
 ) -> dict[Tracklet, Embedding]:
     """Embeds each tracklet once, even where it is listed under two splits."""
     clips = {tracklet: replace(tracklet, split=None) for tracklet in tracklets}
-    distinct = dict.fromkeys(clips.values())
-    found = map_ahead(lambda clip: embedder.embed_prepared(load(clip)), _progress(distinct))
+    distinct = {clip: tracklet for tracklet, clip in clips.items()}
+    found = map_ahead(
+        lambda each: embedder.embed_prepared(load(each)), _progress(distinct.values())
+    )
     embeddings = dict(zip(distinct, found, strict=True))
     return {tracklet: embeddings[clip] for tracklet, clip in clips.items()}
 

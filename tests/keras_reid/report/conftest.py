@@ -29,14 +29,14 @@ class Staged:
     def __init__(self, card, dataset):
         self.card = card
         self.mistaken = next(each for each in dataset.query if each.person == NAMES[0])
-        self.rng = np.random.default_rng(0)
 
     def embed_prepared(self, tracklet):
         axes = np.eye(8)
         axis = axes[NAMES.index(tracklet.person)]
         if tracklet == self.mistaken:
             axis = axes[1] + 0.5 * axis
-        vectors = axis + self.rng.normal(0, 0.05, (3, 8))
+        seed = [NAMES.index(tracklet.person), int(tracklet.camera[-1])]
+        vectors = axis + np.random.default_rng(seed).normal(0, 0.05, (3, 8))
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         attention = PATH if self.card.preparation.kind == "depth" else WEIGHTS
         class_scores = np.array([axis[NAMES.index(name)] for name in self.card.people])

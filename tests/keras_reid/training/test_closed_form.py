@@ -28,8 +28,12 @@ class Witness(ReidModel):
         self.labels = labels
 
     def head(self, features):
-        number = int(features["number"][0, 0])
-        return {"embeddings": tf.constant([[[number, int(number in self.seen % COPY)]]])}
+        number = features["number"][:, :1].numpy()
+        embeddings = np.stack([number, np.isin(number, self.seen % COPY)], axis=-1)
+        return {
+            "embeddings": tf.constant(embeddings),
+            "embedding_count": tf.ones(len(number), "int32"),
+        }
 
 
 def fitter(model):
