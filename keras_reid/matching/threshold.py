@@ -23,6 +23,12 @@ _FAMILIAR_POWER = 0.25
 """A threshold that lets in a share p of a person's look-alikes keeps p to this power of their
 true matches. It describes the worst of four depth models that were trained on four people."""
 
+_FEW_PAIRS = 45
+"""Fewer than ten people may well hold no look-alikes, and then their tail is far too short."""
+
+_FEW_PAIRS_MISSES = 0.1
+"""The share of true matches given up in that case, at the default rate."""
+
 _REPEAT_POWER = 1 / 3
 """A person's clips are alike, so n of them give as many chances as n to this power would."""
 
@@ -101,8 +107,12 @@ class Thresholds:
     def _score(self, rate: float | np.ndarray, clips: ArrayLike) -> np.ndarray:
         chance = _AIM * rate / np.multiply(self.people, clips)
         score = np.max([tail.score(chance) for tail in self._tails], axis=0)
-        if not (self.calibration.familiar and (genuine := self.calibration.genuine)):
+        if not (genuine := self.calibration.genuine):
             return score
+        if not self.calibration.familiar:
+            share = min(_FEW_PAIRS_MISSES * math.sqrt(DEFAULT_RATE / self.rate), 1)
+            floor = np.quantile(genuine.quantiles, share)
+            return np.maximum(score, floor) if self._pairs < _FEW_PAIRS else score
         if self.calibration.bounded:
             best = max(impostors.quantiles[-1] for impostors in self.calibration.impostors)
             score = np.minimum(score, best + MARGIN)

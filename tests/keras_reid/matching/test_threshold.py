@@ -92,7 +92,7 @@ def test_thresholds_rise_with_people_clips_and_strictness(
 
 
 def test_people_seen_in_training_set_a_floor_from_their_own_matches():
-    clips, sets = crowd(8, clips=4, camera_bias=0)
+    clips, sets = crowd(10, clips=4, camera_bias=0)
     fresh, familiar = (
         Thresholds(calibrate([(clips, sets)], 0.2, seen), 4) for seen in (False, True)
     )
@@ -110,6 +110,14 @@ def test_a_bounded_calibration_stays_within_reach_however_many_clips_are_enrolle
     assert Thresholds(calibration, 4).for_person(clips=50) > 0.98
     calibration = calibration.model_copy(update={"bounded": True})
     assert 0.95 < Thresholds(calibration, 4).for_person(clips=50) < 0.98
+
+
+@pytest.mark.parametrize(("pairs", "has_floor"), [(3, True), (600, False)])
+def test_a_few_unlike_people_do_not_set_a_threshold_far_below_true_matches(pairs, has_floor):
+    impostors = Scores(quantiles=tuple(np.linspace(0.5, 0.6, 100)), pairs=pairs)
+    genuine = Scores(quantiles=tuple(np.linspace(0.9, 1, 101)), pairs=3)
+    threshold = Thresholds(Calibration(impostors=[impostors], genuine=genuine), 4).for_person()
+    assert threshold == pytest.approx(0.91) if has_floor else threshold < 0.7
 
 
 def test_a_calibration_without_same_camera_impostors_says_so():
