@@ -67,7 +67,8 @@ def hold_folder(marker: Path, kind: str) -> Iterator[None]:
     The folder must be empty, but for the remains of killed writes, unless it holds `marker`.
     """
     folder = marker.parent
-    is_vacant = all(each.name.startswith((_LOCK, _STAGING_PREFIX)) for each in folder.glob("*"))
+    names = (entry.name for entry in folder.iterdir()) if folder.exists() else ()
+    is_vacant = all(name == _LOCK or name.startswith(_STAGING_PREFIX) for name in names)
     if not (is_vacant or marker.exists()):
         raise InputError(f"{folder} holds files that are not a {kind}. Choose another --out.")
     private_folder(folder).chmod(0o700)

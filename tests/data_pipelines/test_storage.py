@@ -1,6 +1,7 @@
 import pytest
 
-from data_pipelines.storage import atomic_path, write_text
+from data_pipelines.errors import InputError
+from data_pipelines.storage import atomic_path, hold_folder, write_text
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):
@@ -21,3 +22,9 @@ def test_what_is_written_is_private(tmp_path):
         (draft / "file").write_text("text")
     assert (tmp_path / "folder").stat().st_mode & 0o777 == 0o700
     assert (tmp_path / "folder" / "file").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_folder_with_someone_elses_lock_like_file_is_not_taken(tmp_path):
+    (tmp_path / ".lockfile").touch()
+    with pytest.raises(InputError, match="not a run"), hold_folder(tmp_path / "marker", "run"):
+        pass
