@@ -23,6 +23,7 @@ setup(
         "filelock>=4,<5",
         "grpcio>=1.86,<2",
         "h5py>=3.14,<4",
+        "httpx2>=2.18,<3",
         "huggingface-hub>=2.9,<3",
         "jinja2>=3.1,<4",
         "keras>=3.16,<3.17",

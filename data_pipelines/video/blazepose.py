@@ -1,25 +1,15 @@
 """Keypoints from MediaPipe's BlazePose (Bazarevsky et al., 2020), run with LiteRT."""
 
-import hashlib
-import logging
 import os
-import subprocess
-import sys
-import tempfile
 import threading
-import zipfile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import platformdirs
 
-from data_pipelines.errors import InputError
+from data_pipelines.downloads import verified, wheel_member
 from data_pipelines.records import Box
-from data_pipelines.storage import atomic_path, private_folder
 from data_pipelines.video.cropping import crop
-
-logger = logging.getLogger(__name__)
 
 MODEL_VARIABLE = "KERAS_REID_POSE_MODEL"
 MODEL_NAME = "pose_landmark_full.tflite"
@@ -31,7 +21,6 @@ _SIDE = 256
 _MARGIN = 1.25
 _AS_COCO = [0, 2, 5, 7, 8, 11, 12, 13, 14, 15, 16, 23, 24, 25, 26, 27, 28]
 
-_fetching = threading.Lock()
 _per_thread = threading.local()
 
 
@@ -56,12 +45,8 @@ def estimate_keypoints(frame: np.ndarray, box: Box) -> np.ndarray:
 def model_file() -> Path:
     """The model named by `$KERAS_REID_POSE_MODEL`, or else a copy that is fetched once."""
     if named := os.environ.get(MODEL_VARIABLE):
-        return Path(named).expanduser()
-    path = platformdirs.user_cache_path("keras-reid") / "weights" / MODEL_NAME
-    with _fetching:
-        if not path.exists():
-            _fetch(path)
-    return path
+        return verified(Path(named).expanduser(), MODEL_SHA256)
+    return wheel_member(_PACKAGE, _MEMBER, MODEL_SHA256)
 
 
 def _landmarks(square: np.ndarray) -> np.ndarray:
@@ -76,47 +61,8 @@ def _landmarks(square: np.ndarray) -> np.ndarray:
 
 
 def _load(path: Path) -> Any:
-    try:
-        from ai_edge_litert.interpreter import Interpreter
-    except ImportError:
-        raise InputError("BlazePose needs LiteRT. Run: pip install ai-edge-litert") from None
-    try:
-        content = path.read_bytes()
-    except OSError as error:
-        raise InputError(
-            f"{path}: {error.strerror}. Set {MODEL_VARIABLE} to {MODEL_NAME}."
-        ) from None
-    if hashlib.sha256(content).hexdigest() != MODEL_SHA256:
-        raise InputError(
-            f"{path} is not the {MODEL_NAME} of {_PACKAGE}: its SHA-256 differs. Replace it."
-        )
-    interpreter = Interpreter(model_content=content, num_threads=1)
+    from ai_edge_litert.interpreter import Interpreter
+
+    interpreter = Interpreter(model_content=path.read_bytes(), num_threads=1)
     interpreter.allocate_tensors()
     return interpreter
-
-
-def _fetch(path: Path) -> None:
-    """Takes the model out of its makers' wheel, which is never installed or imported."""
-    logger.info("Fetching BlazePose from the %s wheel (36 MB).", _PACKAGE)
-    # pip knows the user's index, proxy and certificates. Every platform's wheel holds the model.
-    command = [
-        sys.executable,
-        "-m",
-        "pip",
-        "download",
-        _PACKAGE,
-        "--no-deps",
-        "--only-binary=:all:",
-    ]
-    command += ["--python-version=3.11", "--platform=manylinux_2_28_x86_64"]
-    with tempfile.TemporaryDirectory() as folder:
-        result = subprocess.run([*command, "--dest", folder], capture_output=True, text=True)
-        if result.returncode:
-            cause = result.stderr.strip().rpartition("\n")[2]
-            raise InputError(
-                f"Cannot fetch BlazePose with pip ({cause}). Unzip {_MEMBER} from any wheel of "
-                f"{_PACKAGE} and set {MODEL_VARIABLE} to its path."
-            )
-        private_folder(path.parent)
-        with zipfile.ZipFile(next(Path(folder).glob("*.whl"))) as wheel, atomic_path(path) as draft:
-            draft.write_bytes(wheel.read(_MEMBER))

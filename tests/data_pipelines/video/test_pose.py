@@ -1,5 +1,4 @@
 import json
-import subprocess
 import threading
 
 import numpy as np
@@ -90,15 +89,6 @@ def test_another_model_file_is_refused(folder, monkeypatch):
     monkeypatch.setenv(blazepose.MODEL_VARIABLE, str(folder / "frame0.png"))
     with pytest.raises(InputError, match="SHA-256 differs"):
         VideoPreparation(pose="blazepose").prepare(Clip(folder))
-
-
-@pytest.mark.usefixtures("no_model_loaded")
-def test_a_failed_fetch_says_how_to_do_without(tmp_path, monkeypatch):
-    monkeypatch.setattr(blazepose.platformdirs, "user_cache_path", lambda name: tmp_path)
-    failure = subprocess.CompletedProcess([], 1, "", "No module named pip\n")
-    monkeypatch.setattr(subprocess, "run", lambda *args, **kwargs: failure)
-    with pytest.raises(InputError, match=f"No module named pip.*{blazepose.MODEL_VARIABLE}"):
-        blazepose.model_file()
 
 
 def test_landmarks_are_mapped_back_to_the_frames_pixels(monkeypatch):
