@@ -4,7 +4,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from keras_reid.layers.resnet import STAGES
+from keras_reid.backbones.resnet import STAGES
 from keras_reid.layers.stream import StreamSettings
 from keras_reid.models.co_attention import CoAttentionSettings
 
@@ -45,22 +45,29 @@ class TorchStream(nn.Module):
     def __init__(self, settings: StreamSettings, width: int) -> None:
         super().__init__()
         self.settings = settings
+        self.taps = settings.backbone_settings.taps
         stem = [_unit(settings.channels, 64, 7, 2), nn.ReLU(True), nn.MaxPool2d(3, 2, 1)]
         self.stages = nn.ModuleList([nn.Sequential(*stem)])
         channels = [64]
-        places = [(s, i) for s, count in enumerate(STAGES[settings.depth]) for i in range(count)]
-        for stage, index in places[: max(settings.taps)]:
+        places = [
+            (s, i)
+            for s, count in enumerate(STAGES[settings.backbone_settings.depth])
+            for i in range(count)
+        ]
+        for stage, index in places[: max(self.taps)]:
             stride = 2 if stage and not index else 1
-            self.stages.append(block := _Block(settings.depth, channels[-1], 64 << stage, stride))
+            self.stages.append(
+                block := _Block(settings.backbone_settings.depth, channels[-1], 64 << stage, stride)
+            )
             channels.append(block.channels)
-        features = settings.stripes * sum(channels[tap] for tap in settings.taps)
+        features = settings.stripes * sum(channels[tap] for tap in self.taps)
         self.project = nn.Sequential(nn.Linear(features, width, False), nn.BatchNorm1d(width))
 
     def forward(self, maps: torch.Tensor) -> torch.Tensor:
         pooled = []
         for index, stage in enumerate(self.stages):
             maps = stage(maps)
-            if index in self.settings.taps:
+            if index in self.taps:
                 stripes = functional.adaptive_avg_pool2d(maps, (self.settings.stripes, 1))
                 pooled.append(stripes.flatten(1))
         return functional.normalize(self.project(torch.cat(pooled, 1)))

@@ -41,7 +41,9 @@ CLIP_FRAMES = 100
 STEP_WINDOWS = 4
 PEER_EPOCHS = 30
 PEER_CLIP_FRAMES = 8
-RESNET_50 = StreamSettings(inputs=("rgb",), depth=50, weights=None, taps=(16,))
+RESNET_50 = StreamSettings.model_validate(
+    {"inputs": ["rgb"], "depth": 50, "weights": None, "taps": [16]}
+)
 
 Row = tuple[str, str, str, str, str]
 

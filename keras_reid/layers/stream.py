@@ -1,23 +1,21 @@
 """One stream of the video model: from a frame's inputs to its vector."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 import keras
 import numpy as np
 import tensorflow as tf
-from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import ConfigDict, Field, PositiveInt, model_validator
 
 from data_pipelines.settings import Settings
+from keras_reid.backbones.base import backbone_class
 from keras_reid.layers.looping import concat_map
 from keras_reid.layers.pose_maps import PoseMaps
-from keras_reid.layers.resnet import STAGES, ResNet
 
 ARRAYS = {"rgb": "frames", "flow": "flow", "pose": "keypoints"}
 """The prepared array behind each input, in the order of their channels."""
 
-_IMAGENET_MEAN = 255 * np.array([0.485, 0.456, 0.406], np.float32)
-_IMAGENET_SPREAD = 255 * np.array([0.229, 0.224, 0.225], np.float32)
 _FLOW_SPREAD = 32.0
 _POSE_GAIN = 2.0
 _CHUNK_PIXELS = 2**19
@@ -25,22 +23,20 @@ _CHUNK_PIXELS = 2**19
 
 
 class StreamSettings(Settings):
-    """What a stream sees, and its trunk.
+    """What a stream sees, and its trunk. Any other key is a setting of the backbone.
 
     Attributes:
         inputs: What is stacked to form its image.
-        depth: Which ResNet.
-        weights: A model on huggingface.co or a `.safetensors` file. Only null starts at random.
-        taps: The residual blocks whose maps are pooled, counted from 1, with 0 for the stem.
+        backbone: A file of `keras_reid.backbones`, or a registered `Backbone`.
         stripes: How many horizontal bands are pooled apart.
         pooling: `mean`, or `centred`: a root mean square that fades towards the crop's sides.
         trainable: Whether gradient descent changes the trunk.
     """
 
+    model_config = ConfigDict(extra="allow")
+
     inputs: tuple[Literal["rgb", "flow", "pose"], ...] = Field(min_length=1)
-    depth: Literal[18, 50]
-    weights: str | None
-    taps: tuple[NonNegativeInt, ...] = Field(min_length=1)
+    backbone: str = "resnet"
     stripes: PositiveInt = 1
     pooling: Literal["mean", "centred"] = "mean"
     trainable: bool = True
@@ -50,11 +46,18 @@ class StreamSettings(Settings):
         """The depth of the stream's image."""
         return sum(2 if name == "flow" else 3 for name in set(self.inputs))
 
-    @model_validator(mode="after")
-    def _taps_exist(self) -> Self:
-        if max(self.taps) > (blocks := sum(STAGES[self.depth])):
-            raise ValueError(f"ResNet-{self.depth} has {blocks} blocks (received taps {self.taps})")
-        return self
+    @property
+    def backbone_settings(self) -> Any:
+        return backbone_class(self.backbone).settings_type.model_validate(self.model_extra)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _write_out_backbone(cls, values: Any) -> Any:
+        if not isinstance(values, dict):
+            return values
+        backbone = backbone_class(str(values.get("backbone", cls.model_fields["backbone"].default)))
+        theirs = {key: value for key, value in values.items() if key not in cls.model_fields}
+        return values | backbone.settings_type.model_validate(theirs).model_dump(mode="json")
 
 
 @keras.saving.register_keras_serializable(package="keras_reid")
@@ -73,7 +76,8 @@ class Stream(keras.layers.Layer):
         self.size = tuple(size)
         self.width = width
         self.pose_maps = PoseMaps(*size, name="pose_maps")
-        self.trunk = ResNet(self.settings.depth, self.settings.taps, name="trunk")
+        backbone = backbone_class(self.settings.backbone)
+        self.trunk = backbone(self.settings.backbone_settings, name="trunk")
         self.trunk.trainable = self.settings.trainable
         self.dense = keras.layers.Dense(width, use_bias=False, dtype="float32", name="dense")
         self.norm = keras.layers.BatchNormalization(
@@ -82,9 +86,15 @@ class Stream(keras.layers.Layer):
 
     def build(self, input_shape: Any = None) -> None:
         self.pose_maps.build(None)
-        self.trunk.build((None, *self.size, self.settings.channels))
-        self.dense.build((None, self.settings.stripes * sum(self.trunk.channels)))
+        maps = self.trunk(keras.KerasTensor((None, *self.size, self.settings.channels)))
+        self.channels = sum(each.shape[-1] for each in maps)
+        self.dense.build((None, self.settings.stripes * self.channels))
         self.norm.build((None, self.width))
+
+    def load_pretrained(self) -> None:
+        """Loads the backbone's weights, if the settings name any."""
+        if self.trunk.settings.weights is not None:
+            self.trunk.load_pretrained(has_colour="rgb" in self.settings.inputs)
 
     def call(self, frames: Mapping[str, tf.Tensor], training: bool = False) -> tf.Tensor:
         return self.project(self.features(frames, training), training)
@@ -101,7 +111,7 @@ class Stream(keras.layers.Layer):
         """The same as `features` outside training, in memory that is bounded."""
         chunk = max(_CHUNK_PIXELS // (self.size[0] * self.size[1]), 1)
         chunks = (tf.size(frames["mirrored"]) + chunk - 1) // chunk
-        shape = (None, self.settings.stripes, sum(self.trunk.channels))
+        shape = (None, self.settings.stripes, self.channels)
 
         def encode(index: tf.Tensor) -> list[tf.Tensor]:
             part = slice(index * chunk, (index + 1) * chunk)
@@ -122,13 +132,11 @@ class Stream(keras.layers.Layer):
         self.norm.set_weights([ones, 0 * ones, mean @ kernel, ones])
 
     def _images(self, frames: Mapping[str, tf.Tensor]) -> tf.Tensor:
-        """The inputs stacked, each at about the spread that ImageNet's colours have."""
+        """The inputs stacked, each at about the spread of the preprocessed colours."""
         mirrored = frames["mirrored"][:, None, None, None]
         planes = []
         if "rgb" in self.settings.inputs:
-            planes.append(
-                (tf.cast(frames["frames"], tf.float32) - _IMAGENET_MEAN) / _IMAGENET_SPREAD
-            )
+            planes.append(self.trunk.preprocess(frames["frames"]))
         if "flow" in self.settings.inputs:
             signs = tf.where(mirrored, (-1.0, 1.0), 1.0)
             planes.append(tf.cast(frames["flow"], tf.float32) * (signs / _FLOW_SPREAD))

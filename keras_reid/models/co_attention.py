@@ -21,7 +21,6 @@ from keras_reid.models.learner import Tensors
 from keras_reid.training.losses import batch_hard_triplet, pairwise_verification
 from keras_reid.training.stripe_whitening import StripeWhitening
 from keras_reid.training.whitening import rotation_onto
-from keras_reid.weights.imagenet import load_resnet
 
 _TRIPLET_MARGIN = 0.3
 _ASKED_FOR_BY = {"flow": "input.flow=true", "pose": "input.pose=blazepose"}
@@ -103,8 +102,7 @@ class CoAttentionModel(ReidModel):
 
     def load_pretrained(self) -> None:
         for stream in self.streams:
-            if stream.settings.weights is not None:
-                load_resnet(stream.trunk, stream.settings.weights, "rgb" in stream.settings.inputs)
+            stream.load_pretrained()
 
     def encode(self, batch: Tensors) -> Tensors:
         frames = self._real_frames(batch)

@@ -1,8 +1,5 @@
 """Making the model that a recipe describes."""
 
-import importlib
-import pkgutil
-
 import keras
 import tensorflow as tf
 
@@ -10,17 +7,13 @@ from data_pipelines.errors import InputError
 from data_pipelines.settings import Settings
 from keras_reid import models
 from keras_reid.models.base import ReidModel
+from keras_reid.plugins import find_class
 from keras_reid.recipes.recipe import Recipe
 
 
 def model_class(name: str) -> type[ReidModel]:
-    """The model that `keras_reid/models/<name>.py` defines."""
-    if name in {module.name for module in pkgutil.iter_modules(models.__path__)}:
-        module = importlib.import_module(f"{models.__name__}.{name}")
-        for member in vars(module).values():
-            if hasattr(member, "settings_type") and member.__module__ == module.__name__:
-                return member
-    raise InputError(f"There is no model '{name}'. Set model.name to a file of keras_reid/models.")
+    """The model that `keras_reid/models/<name>.py` defines, or the user's own."""
+    return find_class(name, ReidModel, models, "model")
 
 
 def resolve_model(recipe: Recipe) -> Recipe:

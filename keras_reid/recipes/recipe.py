@@ -158,9 +158,9 @@ def _parse_yaml(text: str | bytes, source: object) -> Any:
 
 
 def _merge(base: Any, change: Any) -> Any:
-    """`change` laid over `base`. A section that takes another `name` or `kind` starts afresh."""
+    """`change` laid over `base`. Another `name`, `kind` or `backbone` starts a section afresh."""
     if not (isinstance(base, dict) and isinstance(change, dict)):
         return change
-    if any(key in change and change[key] != base.get(key) for key in ("name", "kind")):
+    if any(key in change and change[key] != base.get(key) for key in ("name", "kind", "backbone")):
         return change
     return base | {key: _merge(base.get(key), value) for key, value in change.items()}

@@ -1,7 +1,8 @@
 """Files written by each released format version must keep opening, with the same answers.
 
 Each folder holds a tiny depth run on synthetic walkers, the vectors that it gave for the
-preparation's example clip, its export, and a gallery made with it.
+preparation's example clip, its export, and a gallery made with it. `colour` holds a tiny
+colour run, with its vectors.
 Never regenerate one: add a folder.
 """
 
@@ -33,3 +34,10 @@ def test_a_run_keeps_its_recipe(stored):
 
 def test_a_gallery_keeps_its_people(stored):
     assert Gallery(stored / "people.db").people() == {"007": 1, "José": 2}
+
+
+def test_a_colour_run_gives_the_vectors_that_it_gave(stored):
+    recorded = dict(np.load(stored / "colour" / "vectors.npz"))
+    vectors = recorded.pop("vectors")
+    embedding = open_model(stored / "colour" / "run").embed_prepared(recorded)
+    np.testing.assert_allclose(embedding.vectors, vectors, atol=1e-3)

@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from data_pipelines.video.preparation import VideoPreparation
+from keras_reid.backbones.conv_norm import ConvNorm
+from keras_reid.backbones.resnet import ResNet
 from keras_reid.layers.co_attention import CoAttention
-from keras_reid.layers.conv_norm import ConvNorm
 from keras_reid.layers.instance_matching import InstanceMatching
 from keras_reid.layers.pose_maps import LIMBS, PoseMaps
-from keras_reid.layers.resnet import ResNet
 from keras_reid.layers.stream import Stream
 
 STREAM = {
@@ -118,7 +118,7 @@ def test_stripes_are_area_averages_even_if_they_do_not_divide_the_height():
         ConvNorm(4, 3, 2),
         InstanceMatching(3, 2.0, 0.1),
         PoseMaps(8, 4, 0.1),
-        ResNet(50, [0, 1]),
+        ResNet({"depth": 50, "taps": [0, 1], "weights": None}),
         Stream(STREAM, (32, 16), 8),
     ],
     ids=lambda layer: type(layer).__name__,

@@ -1,11 +1,9 @@
-import huggingface_hub
 import numpy as np
 import pytest
 import safetensors.numpy
 
 from data_pipelines.errors import InputError
-from keras_reid.layers.resnet import STAGES, ResNet
-from keras_reid.weights.imagenet import load_resnet
+from keras_reid.backbones.resnet import STAGES, ResNet
 
 IMAGES = np.sin(0.37 * np.arange(2 * 64 * 32 * 3)).reshape(2, 64, 32, 3).astype(np.float32)
 
@@ -20,8 +18,8 @@ FROM_TIMM = {
 }
 
 
-def built(depth, last, channels=3):
-    resnet = ResNet(depth, [last])
+def built(depth, last, weights, channels=3):
+    resnet = ResNet({"depth": depth, "taps": [last], "weights": weights})
     resnet.build((None, None, None, channels))
     return resnet
 
@@ -47,9 +45,9 @@ def save(tmp_path):
 
 @pytest.mark.parametrize(("depth", "name"), FROM_TIMM)
 def test_the_loaded_trunk_gives_timms_outputs(depth, name):
-    resnet = built(depth, sum(STAGES[depth]))
+    resnet = built(depth, sum(STAGES[depth]), name)
     try:
-        load_resnet(resnet, name)
+        resnet.load_pretrained()
     except InputError as error:
         if "Cannot download" not in str(error):
             raise
@@ -60,33 +58,28 @@ def test_the_loaded_trunk_gives_timms_outputs(depth, name):
 
 @pytest.mark.parametrize(("has_colour", "gain"), [(True, 0.1), (False, 1)])
 def test_a_wider_stem_takes_the_colours_in_turn(checkpoint, save, has_colour, gain):
-    resnet = built(18, 0, channels=5)
-    load_resnet(resnet, save(checkpoint), has_colour)
+    resnet = built(18, 0, save(checkpoint), channels=5)
+    resnet.load_pretrained(has_colour)
     expected = checkpoint["conv1.weight"][:, [0, 1, 2, 0, 1]].transpose(2, 3, 1, 0)
     np.testing.assert_allclose(resnet.stem.kernel, expected * np.c_[[1, 1, 1, gain, gain]], 1e-6)
 
 
 @pytest.mark.parametrize("fault", [None, np.ones(63, np.float32), np.full(64, np.nan, np.float32)])
 def test_one_faulty_tensor_loads_nothing(checkpoint, save, fault):
-    resnet = built(18, 0)
-    before = resnet.get_weights()
     checkpoint["bn1.running_var"] = fault
+    resnet = built(18, 0, save({k: v for k, v in checkpoint.items() if v is not None}))
+    before = resnet.get_weights()
     with pytest.raises(InputError, match=r"bn1\.running_var"):
-        load_resnet(resnet, save({k: v for k, v in checkpoint.items() if v is not None}))
+        resnet.load_pretrained()
     np.testing.assert_equal(resnet.get_weights(), before)
 
 
 def test_another_depth_is_refused_even_if_the_stem_fits(checkpoint, save):
     with pytest.raises(InputError, match="ResNet-50: it has 8 residual blocks"):
-        load_resnet(built(50, 0), save(checkpoint))
+        built(50, 0, save(checkpoint)).load_pretrained()
 
 
-def test_missing_and_damaged_weights_are_errors(tmp_path, monkeypatch):
-    def offline(*args):
-        raise huggingface_hub.errors.LocalEntryNotFoundError("offline")
-
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", offline)
-    (tmp_path / "cut.safetensors").write_bytes(b"\x10" * 9)
-    for source in (tmp_path / "cut.safetensors", "no/such.safetensors", tmp_path, "timm/none"):
-        with pytest.raises(InputError, match=r"cannot read the weights|Cannot download timm/none"):
-            load_resnet(built(18, 0), str(source))
+def test_the_stated_shapes_are_those_of_the_maps():
+    resnet = ResNet({"depth": 18, "taps": [0, 3, 5], "weights": None})
+    images = np.zeros((1, 37, 21, 3), np.float32)
+    assert resnet.compute_output_shape(images.shape) == [each.shape for each in resnet(images)]

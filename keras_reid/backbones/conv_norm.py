@@ -3,7 +3,7 @@
 from typing import Any
 
 import keras
-import tensorflow as tf
+from keras import ops
 
 
 @keras.saving.register_keras_serializable(package="keras_reid")
@@ -25,8 +25,9 @@ class ConvNorm(keras.layers.Layer):
         self.filters = filters
         self.size = size
         self.stride = stride
+        has_replicas = keras.backend.backend() == "tensorflow"
         self.norm = keras.layers.BatchNormalization(
-            momentum=0.9, epsilon=1e-5, synchronized=True, name="norm"
+            momentum=0.9, epsilon=1e-5, synchronized=has_replicas, name="norm"
         )
 
     def build(self, input_shape: tuple[int | None, ...]) -> None:
@@ -34,21 +35,21 @@ class ConvNorm(keras.layers.Layer):
         self.kernel = self.add_weight(shape, "he_uniform", autocast=False, name="kernel")
         self.norm.build((None, None, None, self.filters))
 
-    def call(self, images: tf.Tensor, training: bool = False) -> tf.Tensor:
+    def call(self, images: Any, training: bool = False) -> Any:
         norm = self.norm
         if training:
             return norm(self._convolve(images, self.kernel), training=True)
-        scale = norm.gamma * tf.math.rsqrt(norm.moving_variance + norm.epsilon)
-        bias = tf.cast(norm.beta - norm.moving_mean * scale, images.dtype)
-        return tf.nn.bias_add(self._convolve(images, self.kernel * scale), bias)
+        scale = norm.gamma * ops.rsqrt(norm.moving_variance + norm.epsilon)
+        bias = ops.cast(norm.beta - norm.moving_mean * scale, self.compute_dtype)
+        return ops.add(self._convolve(images, self.kernel * scale), bias)
 
-    def _convolve(self, images: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
-        padding: Any = "SAME"
+    def _convolve(self, images: Any, kernel: Any) -> Any:
+        padding = "same"
         if self.stride > 1 and self.size > 1:
-            # With a stride, "SAME" pads only the bottom and the right.
+            # With a stride, "same" pads only the bottom and the right.
             half = [self.size // 2] * 2
-            images, padding = tf.pad(images, [[0, 0], half, half, [0, 0]]), "VALID"
-        return tf.nn.conv2d(images, tf.cast(kernel, images.dtype), self.stride, padding)
+            images, padding = ops.pad(images, [[0, 0], half, half, [0, 0]]), "valid"
+        return ops.conv(images, ops.cast(kernel, self.compute_dtype), self.stride, padding)
 
     def get_config(self) -> dict[str, Any]:
         own = {"filters": self.filters, "size": self.size, "stride": self.stride}

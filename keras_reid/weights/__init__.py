@@ -1,1 +1,0 @@
-"""Pretrained weights: finding them, and loading them strictly."""
