@@ -3,12 +3,9 @@
 import hashlib
 import importlib.metadata
 import os
-import shutil
-import time
 from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
@@ -19,12 +16,10 @@ from data_pipelines.errors import InputError
 from data_pipelines.faults import raise_faults
 from data_pipelines.preparation import Preparation, Prepared
 from data_pipelines.records import Clip, Tracklet
-from data_pipelines.storage import private_folder
+from data_pipelines.storage import private_folder, remove_drafts
 
 MAX_WORKERS = 8
 """Each worker holds a whole clip in memory."""
-
-_ABANDONED_SECONDS = 3600
 
 
 class ClipCache:
@@ -60,7 +55,7 @@ class ClipCache:
 
     def try_fill(self, tracklets: Sequence[Tracklet]) -> dict[Clip, InputError]:
         """Does what `fill` does, but returns the faults."""
-        self._sweep()
+        remove_drafts(self.folder)
         clips = dict.fromkeys(tracklet.clip for tracklet in tracklets)
         jobs = defaultdict(list)
         for clip in clips:
@@ -119,13 +114,6 @@ class ClipCache:
                 self._write(*stale[pending[index]], result)
             progress.update()
         return faults
-
-    def _sweep(self) -> None:
-        """Removes the drafts that killed writers left."""
-        for draft in self.folder.glob(".*"):
-            with suppress(FileNotFoundError):  # Another run has just finished with it.
-                if time.time() - draft.stat().st_mtime > _ABANDONED_SECONDS:
-                    shutil.rmtree(draft)
 
     def _entry(self, clip: Clip) -> tuple[Path, bytes]:
         """Where a clip's entry belongs, and the stamp of its files as they are now."""

@@ -35,7 +35,7 @@ class EntryFormat:
     def write(self, path: Path, stamp: bytes, prepared: Prepared) -> None:
         """Replaces the entry at `path` in one step."""
         rows, checksum = row_count(prepared), 0
-        with atomic_path(path) as draft, draft.open("wb") as file:
+        with atomic_path(path, tidy=False) as draft, draft.open("wb") as file:
             file.seek(_HEADER.size)
             for name, shape, dtype in self._arrays:
                 array = np.ascontiguousarray(prepared[name], dtype).reshape(rows, *shape)

@@ -10,3 +10,7 @@ class InputError(ValueError):
 
 class NoPersonError(InputError):
     """A clip was read, but shows nobody who could be identified."""
+
+
+class LimitError(InputError):
+    """Input is larger than a stated limit."""

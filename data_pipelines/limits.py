@@ -1,6 +1,6 @@
 """The largest input that is read. Sizes are checked from headers, before decoding."""
 
-from data_pipelines.errors import InputError
+from data_pipelines.errors import LimitError
 
 MAX_FRAME_PIXELS = 4096 * 4096
 """Pixels in one frame, or points in one cloud. 4K video has half as many."""
@@ -18,7 +18,7 @@ MAX_CLIP_POINTS = 50_000_000
 def check_frame_size(source: object, height: int, width: int) -> None:
     """Refuses a frame of more than `MAX_FRAME_PIXELS`."""
     if height * width > MAX_FRAME_PIXELS:
-        raise InputError(
+        raise LimitError(
             f"{source}: a frame of {width}×{height} is past the limit of "
             f"{MAX_FRAME_PIXELS:,} pixels. Scale the frames down."
         )
@@ -27,7 +27,7 @@ def check_frame_size(source: object, height: int, width: int) -> None:
 def check_clip_length(source: object, frames: int) -> None:
     """Refuses a clip of more than `MAX_CLIP_FRAMES`."""
     if frames > MAX_CLIP_FRAMES:
-        raise InputError(
+        raise LimitError(
             f"{source}: {frames:,} frames are past the limit of {MAX_CLIP_FRAMES:,} a clip. "
             "Split it into shorter clips."
         )
@@ -36,7 +36,7 @@ def check_clip_length(source: object, frames: int) -> None:
 def check_array_size(source: object, size: int) -> None:
     """Refuses an array of more than `MAX_ARRAY_BYTES`."""
     if size > MAX_ARRAY_BYTES:
-        raise InputError(
+        raise LimitError(
             f"{source}: an array of {size / 2**20:,.0f} MB is past the limit of "
             f"{MAX_ARRAY_BYTES // 2**20} MB. Split it into shorter clips."
         )
@@ -45,7 +45,7 @@ def check_array_size(source: object, size: int) -> None:
 def check_point_count(source: object, points: int) -> None:
     """Refuses a prepared depth clip of more than `MAX_CLIP_POINTS`."""
     if points > MAX_CLIP_POINTS:
-        raise InputError(
+        raise LimitError(
             f"{source}: about {points:,} points are past the limit of {MAX_CLIP_POINTS:,} a clip. "
             "Split it into shorter clips."
         )

@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
+import secrets
 import shutil
-import tempfile
+import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ import filelock
 from data_pipelines.errors import InputError
 
 _STAGING_PREFIX = ".partial-"
+_STAGING_NAME = re.compile(re.escape(_STAGING_PREFIX) + "[a-z0-9_]{8}")
 _LOCK = ".lock"
 
 
@@ -24,14 +27,13 @@ def private_folder(path: Path) -> Path:
 
 
 @contextmanager
-def atomic_path(path: Path, mode: int = 0o600) -> Iterator[Path]:
+def atomic_path(path: Path, mode: int = 0o600, tidy: bool = True) -> Iterator[Path]:
     """Yields a path at which to write a file or folder, then moves the result to `path`.
 
     A kill or a full disk leaves `path` as it was. Files get `mode`; folders get the same,
-    searchable wherever it is readable.
+    searchable wherever it is readable. `tidy` is as for `scratch_folder`.
     """
-    staging = Path(tempfile.mkdtemp(prefix=_STAGING_PREFIX, dir=path.parent))
-    try:
+    with scratch_folder(path.parent, tidy) as staging:
         draft = staging / path.name
         yield draft
         for entry in (draft, *draft.rglob("*")):
@@ -42,8 +44,51 @@ def atomic_path(path: Path, mode: int = 0o600) -> Iterator[Path]:
                     os.fsync(file.fileno())
                 entry.chmod(mode)
         draft.replace(path)
-    finally:
-        shutil.rmtree(staging)
+
+
+@contextmanager
+def scratch_folder(parent: Path, tidy: bool = True) -> Iterator[Path]:
+    """Yields a private folder in `parent`, which goes afterwards or, after a kill, next time.
+
+    A caller that makes thousands can turn `tidy` off, and call `remove_drafts` once.
+    """
+    parent.stat()  # The lock would create a missing folder.
+    if tidy:
+        remove_drafts(parent)
+    staging = parent / (_STAGING_PREFIX + secrets.token_hex(4))
+    with _holding(staging):
+        staging.mkdir(mode=0o700)
+        yield staging
+
+
+def remove_drafts(folder: Path) -> None:
+    """Removes what killed writers left in a folder, and nothing that a live one holds."""
+    for staging in folder.glob(f"{_STAGING_PREFIX}*"):
+        with suppress(OSError):  # It is held, has just gone, or is another user's.
+            if _is_staging(staging):
+                with _holding(staging):
+                    pass
+
+
+def _is_staging(path: Path) -> bool:
+    is_ours = path.lstat().st_mode == stat.S_IFDIR | 0o700 or path.with_suffix(_LOCK).exists()
+    return is_ours and bool(_STAGING_NAME.fullmatch(path.name))
+
+
+@contextmanager
+def _holding(staging: Path) -> Iterator[None]:
+    """Locks a staging folder, which may not exist yet, and removes it afterwards.
+
+    The system releases the lock of a process that dies, however it dies.
+    """
+    lock = staging.with_suffix(_LOCK)
+    with filelock.FileLock(lock, blocking=False):
+        try:
+            yield
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
+            with suppress(OSError):  # Windows keeps a file that is open.
+                lock.unlink()
 
 
 def write_text(path: Path, text: str, mode: int = 0o600) -> None:
@@ -67,6 +112,8 @@ def hold_folder(marker: Path, kind: str) -> Iterator[None]:
     The folder must be empty, but for the remains of killed writes, unless it holds `marker`.
     """
     folder = marker.parent
+    if folder.is_file():
+        raise InputError(f"{folder} is a file, and a {kind} is a folder. Choose another --out.")
     names = (entry.name for entry in folder.iterdir()) if folder.exists() else ()
     is_vacant = all(name == _LOCK or name.startswith(_STAGING_PREFIX) for name in names)
     if not (is_vacant or marker.exists()):
@@ -77,4 +124,5 @@ def hold_folder(marker: Path, kind: str) -> Iterator[None]:
     except filelock.Timeout:
         raise InputError(f"{folder} is in use by another process. Wait for it to end.") from None
     with lock:
+        remove_drafts(folder)
         yield

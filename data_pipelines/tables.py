@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from data_pipelines.errors import InputError
+from data_pipelines.errors import InputError, LimitError
 
 MAX_TABLE_BYTES = 256 * 2**20
 _MAX_TITLE_ROWS = 50
@@ -40,7 +40,7 @@ def _read_text(path: Path) -> str:
     if not path.is_file():
         raise InputError(f"{path}: there is no such file.")
     if path.stat().st_size > MAX_TABLE_BYTES:
-        raise InputError(f"{path} is over {MAX_TABLE_BYTES >> 20} MB. Divide it into several.")
+        raise LimitError(f"{path} is over {MAX_TABLE_BYTES >> 20} MB. Divide it into several.")
     try:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:

@@ -31,11 +31,14 @@ def clip_faults(tracklets: Sequence[Tracklet]) -> Iterator[str]:
 
 def split_faults(tracklets: Sequence[Tracklet]) -> Iterator[str]:
     """Splits that are given, but not in a form that can be used."""
-    splits = {tracklet.split for tracklet in tracklets}
-    if splits == {None}:
+    labelled = [each for each in tracklets if each.person]
+    splits = {each.split for each in labelled}
+    if splits <= {None}:
         return
+    if len(labelled) < len(tracklets):
+        splits.add("train")
     if None in splits:
-        blank = some([str(each.clip) for each in tracklets if each.split is None])
+        blank = some([str(each.clip) for each in labelled if each.split is None])
         yield f"Some clips have no split: {blank}. Give every clip one, or none of them."
     if "train" not in splits:
         yield "No clip has the split 'train'. Mark some, or leave out the splits altogether."

@@ -1,8 +1,9 @@
 """Opening DATA: labelled clips, divided into training, validation and test."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 
@@ -10,10 +11,13 @@ from data_pipelines.datasets import checks
 from data_pipelines.datasets.layouts.base import Layout
 from data_pipelines.datasets.layouts.detection import detect_layout
 from data_pipelines.datasets.layouts.manifest import Manifest
+from data_pipelines.datasets.layouts.tree import Tree
 from data_pipelines.datasets.protocol import Protocol, by_person
 from data_pipelines.datasets.splits import hold_out_test, hold_out_val
+from data_pipelines.errors import InputError
 from data_pipelines.faults import raise_faults
-from data_pipelines.records import Split, Tracklet
+from data_pipelines.preparation import Preparation
+from data_pipelines.records import UNLABELLED, Clip, Split, Tracklet
 
 logger = logging.getLogger(__name__)
 
@@ -33,6 +37,8 @@ class Dataset:
             refit may use both.
         folds: How many official splits the layout has.
         protocol: The layout's rules for scoring.
+        unlabelled: Further clips to train on, with a camera and no person. Where there are any,
+            the other splits may be empty.
     """
 
     source: Path
@@ -43,6 +49,7 @@ class Dataset:
     val_is_held_out: bool = False
     folds: int = 1
     protocol: Protocol = Manifest.protocol
+    unlabelled: tuple[Tracklet, ...] = ()
 
     @property
     def people(self) -> tuple[str, ...]:
@@ -59,8 +66,25 @@ class Dataset:
         """Whether everyone in the test is also in training."""
         return checks.is_closed_set(self.train, self.query, self.gallery)
 
+    def inputs(self, preparation: Preparation) -> Iterator[Clip | Path]:
+        """The manifest, the clips, and every other file that `preparation` reads for them."""
+        if self.source.is_file():
+            yield self.source
+        for tracklet in (*self.train, *self.val, *self.test, *self.unlabelled):
+            yield tracklet.clip
+            with suppress(InputError):
+                yield from map(Path, preparation.sources(tracklet.clip))
+
     def faults(self) -> list[str]:
         """Why this could not be trained on or scored."""
+        if self.unlabelled:
+            splits = {"test": (self.query, self.gallery), "validation": (self.val, self.val)}
+            return [
+                fault
+                for name, (query, gallery) in splits.items()
+                if query
+                for fault in checks.scoring_faults(name, self.train, query, gallery)
+            ]
         if len(self.people) < 2:
             return [f"Training needs at least two people (received {len(self.people)}). Add more."]
         return [
@@ -70,11 +94,22 @@ class Dataset:
 
     def cautions(self) -> list[str]:
         """What to bear in mind when reading the test's figures."""
-        return list(checks.cautions(self.train, self.query, self.gallery))
+        cautions = list(checks.cautions(self.train, self.query, self.gallery))
+        if self.unlabelled and (self.train or self.query):
+            cautions.append(
+                "Some clips have no person, and are trained on as clips of anyone: "
+                f"{checks.some([str(each.clip) for each in self.unlabelled])}. Fill in any name "
+                "that was forgotten. If they show test people, that flatters the figures."
+            )
+        return cautions
 
 
 def open_dataset(
-    path: str | PathLike[str], seed: int = 0, fold: int = 0, closed_set: bool | None = None
+    path: str | PathLike[str],
+    seed: int = 0,
+    fold: int = 0,
+    closed_set: bool | None = None,
+    unlabelled: bool = False,
 ) -> Dataset:
     """Reads a manifest, a tree or a public set, and holds out whatever splits it lacks.
 
@@ -84,11 +119,12 @@ def open_dataset(
         fold: Which official split to use, from 0, where the layout has several.
         closed_set: Where no test split is given, whether to test on other clips of the training
             people or on other people. By default, on other people if there are enough.
+        unlabelled: Whether a manifest's training rows may give a camera and no person.
 
     Raises:
         InputError: With every reason why the data could not be trained on and scored.
     """
-    layout = detect_layout(Path(path))
+    layout = detect_layout(Path(path), unlabelled)
     tracklets = layout.tracklets(fold)
     faults = [*layout.faults, *checks.clip_faults(tracklets), *checks.split_faults(tracklets)]
     raise_faults(path, faults)
@@ -99,11 +135,22 @@ def open_dataset(
     return dataset
 
 
-def read_tracklets(path: str | PathLike[str]) -> list[Tracklet]:
-    """Every labelled clip, once, whether or not the whole could be split and scored."""
-    layout = detect_layout(Path(path))
+def read_tracklets(
+    path: str | PathLike[str], unlabelled: bool = False, by_camera: bool = False
+) -> list[Tracklet]:
+    """Every clip, once, whether or not the whole could be split and scored.
+
+    Args:
+        path: A CSV file or a folder.
+        unlabelled: Whether a manifest's rows may give a camera and no person.
+        by_camera: Whether to read a tree that names no cameras as `camera/clip`, with no people,
+            and not as `person/clip`. Nothing in the tree tells the two apart.
+    """
+    layout = detect_layout(Path(path), unlabelled)
     tracklets = layout.tracklets()
     raise_faults(path, layout.faults)
+    if by_camera and isinstance(layout, Tree) and not any(each.camera for each in tracklets):
+        return [Tracklet(each.clip, UNLABELLED, each.person) for each in tracklets]
     return list({tracklet.clip: tracklet for tracklet in tracklets}.values())
 
 
@@ -111,6 +158,8 @@ def split_dataset(
     layout: Layout, tracklets: Sequence[Tracklet], seed: int = 0, closed_set: bool | None = None
 ) -> Dataset:
     """Keeps the splits that are given and holds out the others, without checking the result."""
+    unlabelled = [replace(each, split="train") for each in tracklets if not each.person]
+    tracklets = [each for each in tracklets if each.person]
 
     def given(*splits: Split) -> list[Tracklet]:
         return [tracklet for tracklet in tracklets if tracklet.split in splits]
@@ -131,4 +180,5 @@ def split_dataset(
         val_is_held_out=val_is_held_out,
         folds=layout.folds,
         protocol=layout.protocol,
+        unlabelled=tuple(unlabelled),
     )

@@ -8,7 +8,9 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
+from data_pipelines.depth.reading.faults import decoding
 from data_pipelines.errors import InputError
+from data_pipelines.memory import MemoryClip
 from data_pipelines.records import Clip
 from data_pipelines.settings import Settings
 
@@ -96,12 +98,19 @@ def camera_file(clip: Clip) -> Path | None:
     """The nearest `camera.json` in or above the clip, unless the clip names its camera."""
     path = Path(os.path.normpath(clip.path.absolute()))
     files = (folder / CAMERA_FILE for folder in (path, *path.parents))
-    return None if clip.sensor else next(filter(Path.is_file, files), None)
+    if clip.sensor or isinstance(clip, MemoryClip):
+        return None
+    return next(filter(Path.is_file, files), None)
 
 
 def find_camera(clip: Clip) -> Camera:
     """The camera that recorded `clip`. It is never guessed."""
     values, source = _description(clip)
+    if values is None and isinstance(clip, MemoryClip):
+        raise InputError(
+            f"{clip}: depth in memory needs its camera. Give as_clip(frames, sensor=...) a dict of "
+            f"fx, fy, cx, cy and depth_scale, or one of {', '.join(NAMED_CAMERAS)}."
+        )
     if values is None:
         raise InputError(
             f"{clip}: there is no {CAMERA_FILE} in its folder or above. Write one with fx, fy, "
@@ -123,20 +132,26 @@ def find_mounting(clip: Clip) -> Mounting:
 
 def _description(clip: Clip) -> tuple[dict[str, Any] | None, object]:
     """The clip's camera values, with a named camera's filled in, and whom to blame for them."""
-    file = camera_file(clip)
-    if not file:
-        return _named(clip.sensor, clip) if clip.sensor else None, clip
+    if clip.sensor and clip.sensor.startswith("{"):
+        return _parse(clip.sensor, f"The sensor of {clip}"), clip
+    if file := camera_file(clip):
+        with decoding(file):
+            return _parse(file.read_bytes(), file), file
+    return _named(clip.sensor, clip) if clip.sensor else None, clip
+
+
+def _parse(text: str | bytes, source: object) -> dict[str, Any]:
     try:
-        pairs = json.loads(file.read_bytes(), object_pairs_hook=tuple)
-    except (OSError, ValueError, RecursionError) as error:
-        raise InputError(f"{file} cannot be read as JSON: {error}. Correct the file.") from None
+        pairs = json.loads(text, object_pairs_hook=tuple)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{source} cannot be read as JSON: {error}. Correct it.") from None
     if not isinstance(pairs, tuple):
-        raise InputError(f'{file} must hold one JSON object, such as {{"camera": "kinect-v2"}}.')
+        raise InputError(f'{source} must hold one JSON object, such as {{"camera": "kinect-v2"}}.')
     values = {key.strip().lower(): value for key, value in pairs}
     if len(values) < len(pairs):
-        raise InputError(f"{file} gives a key twice. Keep one value for each.")
+        raise InputError(f"{source} gives a key twice. Keep one value for each.")
     name = values.pop("camera", None)
-    return (values if name is None else _named(name, file) | values), file
+    return values if name is None else _named(name, source) | values
 
 
 def _named(name: object, source: object) -> dict[str, Any]:

@@ -11,6 +11,7 @@ import numpy as np
 from data_pipelines.errors import InputError
 from data_pipelines.frames import ARRAY_SUFFIXES, CLOUD_SUFFIXES, IMAGE_SUFFIXES, frame_files
 from data_pipelines.limits import check_frame_size
+from data_pipelines.memory import MemoryClip
 from data_pipelines.records import Clip
 
 if TYPE_CHECKING:
@@ -35,6 +36,11 @@ def read_frames(clip: Clip) -> Iterator[np.ndarray]:
     Raises:
         InputError: On reaching a frame that is damaged, or the end of a video that is cut short.
     """
+    if isinstance(clip, MemoryClip):
+        if not clip.frames:
+            raise InputError(f"{clip} holds no frames. Give at least one.")
+        yield from (_colour_array(frame, clip) for frame in clip.frames)
+        return
     for file in colour_files(clip):
         suffix = file.suffix.lower()
         if suffix in IMAGE_SUFFIXES:
@@ -88,6 +94,16 @@ def _read_image(file: Path) -> np.ndarray:
         raise InputError(
             f"{file} is empty, damaged or not an image ({error}). Replace it or remove it."
         ) from None
+
+
+def _colour_array(frame: np.ndarray, source: object) -> np.ndarray:
+    if frame.dtype != np.uint8 or frame.shape[2:] not in ((3,), (4,)) or not frame.size:
+        raise InputError(
+            f"{source} holds a frame of {frame.dtype} and shape {frame.shape}. This model reads "
+            "colour: give uint8 RGB of (height, width, 3). For depth, use a depth recipe or model."
+        )
+    check_frame_size(source, *frame.shape[:2])
+    return np.ascontiguousarray(frame[..., :3])
 
 
 def _read_array(file: Path) -> Iterator[np.ndarray]:

@@ -29,6 +29,15 @@ def add_overrides(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_force(parser: argparse.ArgumentParser) -> None:
+    """Adds `--force`."""
+    parser.add_argument(
+        "--force",
+        action="store_true",
+        help="replace a file that is not an earlier output, though never an input or a gallery",
+    )
+
+
 def add_rate(parser: argparse.ArgumentParser) -> None:
     """Adds `--false-accept-rate`."""
     parser.add_argument(

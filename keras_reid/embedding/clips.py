@@ -3,25 +3,30 @@
 from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 from tqdm import tqdm
 
+from data_pipelines.clips import ClipLike, as_clip, is_array
 from data_pipelines.errors import InputError
 from data_pipelines.faults import raise_faults
 from data_pipelines.mot import read_tracks
 from data_pipelines.records import Clip
-from keras_reid.embedding.embedder import ClipLike, Embedder, Embedding, as_clip
+from keras_reid.embedding.embedder import Embedder, Embedding
 
 Clips = ClipLike | Iterable[ClipLike]
 """One clip or several."""
 
 
 def as_clips(clips: Clips) -> list[Clip]:
-    """A list of clips, whether one was given or several."""
-    return [
-        as_clip(clip) for clip in ([clips] if isinstance(clips, Clip | str | PathLike) else clips)
-    ]
+    """A list of clips, whether one was given or several.
+
+    Each item of a list is a clip, so one clip's frames go in an array or in a list of their own.
+    """
+    if isinstance(clips, Clip | str | PathLike) or is_array(clips):
+        return [as_clip(cast(ClipLike, clips))]
+    return [as_clip(clip) for clip in clips]
 
 
 def track_clips(

@@ -3,24 +3,17 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from os import PathLike
-from pathlib import Path
 
 import numpy as np
 
+from data_pipelines.clips import ClipLike, as_clip
 from data_pipelines.errors import InputError
 from data_pipelines.parallel import map_ahead
 from data_pipelines.preparation import Batch, Prepared, collate
 from data_pipelines.records import Clip
 from data_pipelines.windows import MAX_REQUEST_CLIPS, MAX_REQUEST_FRAMES
 from keras_reid.embedding.card import ModelCard
-
-ClipLike = Clip | str | PathLike[str]
-
-
-def as_clip(clip: ClipLike) -> Clip:
-    """Takes a path to mean the whole clip there."""
-    return clip if isinstance(clip, Clip) else Clip(Path(clip))
+from keras_reid.matching.similarity import set_similarity
 
 
 @dataclass(frozen=True)
@@ -59,8 +52,18 @@ class Embedder(ABC):
         """Runs the model's graph; `ReidModel` describes the outputs."""
 
     def embed(self, clip: ClipLike) -> Embedding:
-        """Reads, prepares and embeds one clip. Nothing is cached."""
+        """Reads, prepares and embeds one clip, of which a list is the frames. Nothing is cached."""
         return self.embed_prepared(self.card.preparation.prepare(as_clip(clip)))
+
+    def similarity(self, one: ClipLike | Embedding, other: ClipLike | Embedding) -> float:
+        """How alike two clips or embeddings are, from -1 to 1. It is not a probability."""
+        left, right = (
+            (each if isinstance(each, Embedding) else self.embed(each)).vectors
+            for each in (one, other)
+        )
+        if {left.shape[1], right.shape[1]} != {self.card.width}:
+            raise InputError(f"An embedding is not from {self.address}. Embed its clip again.")
+        return float(set_similarity([left], [right], self.card.top_fraction)[0, 0])
 
     def embed_all(self, clips: Sequence[Clip]) -> Iterator[tuple[int, Embedding | InputError]]:
         """Yields each clip's index with its embedding or its fault, in the cheapest order."""

@@ -9,36 +9,50 @@ from pathlib import Path
 import numpy as np
 
 from data_pipelines.errors import InputError
+from data_pipelines.outputs import Inputs, Output
 from data_pipelines.records import Clip
-from data_pipelines.storage import atomic_path
 from data_pipelines.video.reading import frame_rate, read_frames
 from keras_reid.gallery.identification import Identification
 
-_SUFFIXES = (".mp4", ".mkv", ".mov", ".avi")
-_COLOURS = {"known": "#009e73", "unknown": "#d55e00", "no-person": "gray", "unreadable": "gray"}
+_MARK = "Names drawn by keras-reid"
+DRAWING = Output("drawn video", (".mp4", ".mkv", ".mov", ".avi"), _MARK.encode())
+_COLOURS = {"known": "#009e73", "unknown": "#d55e00", "unsure": "#0072b2"}
 
 
-def check_drawing(clips: Sequence[Clip], out: Path) -> None:
+def check_drawing(
+    clips: Sequence[Clip], out: str | PathLike[str], force: bool = False, keep: Inputs = ()
+) -> None:
     """Refuses what `draw_names` could not draw, so that it can be refused before identifying."""
     if len({clip.path for clip in clips}) != 1 or not all(clip.track for clip in clips):
         raise InputError("Names are drawn on the tracks of one video. Give them with --tracks.")
-    if out.suffix.lower() not in _SUFFIXES or not out.parent.is_dir():
-        raise InputError(
-            f"Cannot write {out}. Name a {', '.join(_SUFFIXES)} file in a folder that exists."
-        )
-    if out.resolve() == clips[0].path.resolve():
-        raise InputError(f"{out} is the video itself. Choose another file to write.")
+    DRAWING.check(out, [*clips, *keep], force)
 
 
-def draw_names(answers: Sequence[Identification], out: str | PathLike[str]) -> None:
-    """Streams the video that `answers` are about into an owner-only H.264 file, without sound."""
+def draw_names(
+    answers: Sequence[Identification],
+    out: str | PathLike[str],
+    force: bool = False,
+    keep: Inputs = (),
+) -> None:
+    """Streams the video that `answers` are about into an owner-only H.264 file, without sound.
+
+    Args:
+        answers: About the tracks of one video.
+        out: The file to write.
+        force: Whether to replace a file that is not an earlier drawing.
+        keep: What is not to be replaced even so, such as a gallery's enrolled clips.
+    """
     import av
 
-    out = Path(out)
-    check_drawing([answer.clip for answer in answers], out)
-    video = answers[0].clip.path
+    clips, keep = [answer.clip for answer in answers], list(keep)
+    check_drawing(clips, out, force, keep)
+    video = clips[0].path
     rate = Fraction(frame_rate(video)).limit_denominator(1001)
-    with atomic_path(out) as draft, av.open(str(draft.absolute()), "w") as container:
+    with (
+        DRAWING.writing(out, [*clips, *keep], force) as draft,
+        av.open(str(draft.absolute()), "w") as container,
+    ):
+        container.metadata["comment"] = _MARK
         stream = container.add_stream("libx264", rate, options={"preset": "veryfast"})
         for index, pixels in enumerate(_draw(read_frames(Clip(video)), answers)):
             if index == 0:
@@ -55,7 +69,9 @@ def _draw(frames: Iterable[np.ndarray], answers: Sequence[Identification]) -> It
     for answer in answers:
         if track := answer.clip.track:
             for index, box in zip(track.frames, track.boxes, strict=True):
-                marks[index].append((box, answer.person or answer.status, _COLOURS[answer.status]))
+                marks[index].append(
+                    (box, answer.person or answer.status, _COLOURS.get(answer.status, "gray"))
+                )
 
     font = None
     for index, pixels in enumerate(frames):

@@ -1,15 +1,14 @@
 """One picture of what a model will see."""
 
 import itertools
-from pathlib import Path
+from os import PathLike
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from data_pipelines.datasets.protocol import by_person
-from data_pipelines.errors import InputError
+from data_pipelines.outputs import Output
 from data_pipelines.records import Tracklet
-from data_pipelines.storage import atomic_path
 from data_pipelines.windows import spread
 from keras_reid.inspection.pictures import frame_picture
 from keras_reid.inspection.survey import Survey
@@ -17,6 +16,9 @@ from keras_reid.inspection.survey import Survey
 MAX_CLIPS = 32
 _COLUMNS = 4
 _FRAMES = 4
+_MARK = "keras-reid contact sheet"
+
+CONTACT_SHEET = Output("contact sheet", (".png", ".jpg", ".pdf"), _MARK.encode())
 
 
 def contact_sheet(survey: Survey) -> Figure:
@@ -41,12 +43,17 @@ def contact_sheet(survey: Survey) -> Figure:
     return figure
 
 
-def write_contact_sheet(survey: Survey, path: Path) -> None:
-    """Saves `contact_sheet` so that only its owner can read it."""
-    if path.suffix.lower() not in (".png", ".jpg", ".pdf"):
-        raise InputError(f"{path}: a contact sheet's name must end in .png, .jpg or .pdf.")
-    with atomic_path(path) as draft:
-        contact_sheet(survey).savefig(draft)
+def write_contact_sheet(survey: Survey, path: str | PathLike[str], force: bool = False) -> None:
+    """Saves `contact_sheet` so that only its owner can read it.
+
+    Only with `force` does it replace anything but an earlier contact sheet.
+    """
+    inputs = survey.dataset.inputs(survey.cache.preparation)
+    with CONTACT_SHEET.writing(path, inputs, force) as draft:
+        if draft.suffix.lower() == ".jpg":
+            contact_sheet(survey).savefig(draft, pil_kwargs={"comment": _MARK})
+        else:
+            contact_sheet(survey).savefig(draft, metadata={"Title": _MARK})
 
 
 def _strip(survey: Survey, tracklet: Tracklet) -> np.ndarray:

@@ -9,19 +9,14 @@ from pathlib import Path
 from statistics import median_low
 from typing import Any
 
-from PIL import Image
-
 from data_pipelines.cache import ClipCache
+from data_pipelines.contents import clip_kind
 from data_pipelines.datasets import checks
 from data_pipelines.datasets.dataset import Dataset, split_dataset
 from data_pipelines.datasets.layouts.detection import detect_layout
-from data_pipelines.depth.camera import camera_file
 from data_pipelines.errors import InputError
-from data_pipelines.frames import ARRAY_SUFFIXES, CLOUD_SUFFIXES, FRAME_SUFFIXES, frame_files
-from data_pipelines.records import Clip, Tracklet
+from data_pipelines.records import Tracklet
 from keras_reid.recipes.recipe import RecipeLike, load_recipe
-
-_DEPTH_MODES = ("I", "I;16", "I;16B", "F")
 
 
 @dataclass(frozen=True)
@@ -65,7 +60,7 @@ class Survey:
         return self.cache.preparation.model_dump()["kind"]
 
     def _row(self, name: str, tracklets: Sequence[Tracklet]) -> str:
-        people = {each.person for each in tracklets}
+        people = {each.person for each in tracklets if each.person}
         cameras = {each.camera for each in tracklets if each.camera}
         frames = [self.frames[each] for each in tracklets if each in self.frames]
         lengths = f"   {min(frames)}, {median_low(frames)}, {max(frames)}" if frames else ""
@@ -87,8 +82,9 @@ def inspect_data(
             whichever the first clip looks like.
         overrides: Changes to the recipe, by dotted key.
     """
-    layout = detect_layout(Path(path))
+    layout = detect_layout(Path(path), unlabelled=True)
     settings = load_recipe(recipe or _likely_recipe(layout.tracklets()), overrides)
+    layout.takes_unlabelled = settings.input.kind == "video"
     listed = layout.tracklets(settings.train.fold)
     dataset = split_dataset(layout, listed, settings.train.seed)
     faults = [
@@ -104,7 +100,7 @@ def inspect_data(
     readable = {each.clip for each in present} - unreadable.keys()
     frames = {
         each: settings.input.frame_count(cache.load(each))
-        for each in (*dataset.train, *dataset.val, *dataset.test)
+        for each in (*dataset.train, *dataset.val, *dataset.test, *dataset.unlabelled)
         if each.clip in readable
     }
     cautions = [*dataset.cautions(), *_copies(list(frames), cache)]
@@ -118,6 +114,8 @@ def inspect_data(
 
 def _splits(dataset: Dataset) -> dict[str, tuple[Tracklet, ...]]:
     splits = {"train": dataset.train, "val": dataset.val}
+    if dataset.unlabelled:
+        splits["unnamed"] = dataset.unlabelled
     if dataset.query == dataset.gallery:
         return splits | {"test": dataset.query}
     return splits | {"query": dataset.query, "gallery": dataset.gallery}
@@ -126,20 +124,8 @@ def _splits(dataset: Dataset) -> dict[str, tuple[Tracklet, ...]]:
 def _likely_recipe(tracklets: Sequence[Tracklet]) -> str:
     for tracklet in tracklets:
         with suppress(InputError):
-            return "depth" if _is_depth(tracklet.clip) else "video"
+            return clip_kind(tracklet.clip)
     return "video"
-
-
-def _is_depth(clip: Clip) -> bool:
-    first = frame_files(clip, FRAME_SUFFIXES | ARRAY_SUFFIXES)[0]
-    if clip.sensor or first.suffix.lower() in ARRAY_SUFFIXES | CLOUD_SUFFIXES:
-        return True
-    try:
-        with Image.open(first) as image:
-            # Beside a camera.json, an 8-bit grey picture is depth that was saved wrongly.
-            return image.mode in _DEPTH_MODES or (image.mode == "L" and bool(camera_file(clip)))
-    except (OSError, Image.DecompressionBombError):
-        return False
 
 
 def _copies(tracklets: Sequence[Tracklet], cache: ClipCache) -> Iterator[str]:

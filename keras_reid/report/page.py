@@ -9,7 +9,7 @@ from typing import Any
 
 import jinja2
 
-from data_pipelines.storage import write_text
+from data_pipelines.outputs import Output
 from keras_reid.evaluation.evaluation import Evaluation
 from keras_reid.evaluation.summary import summarise
 from keras_reid.inspection.pictures import can_draw
@@ -19,6 +19,7 @@ from keras_reid.report.glimpses import turning_view
 from keras_reid.report.results import Results, RunLike
 
 MISTAKES_LISTED = 12
+REPORT = Output("report", mark=r"\A\s*<!DOCTYPE html>.{,999} · keras-reid</title>".encode())
 
 _ASSETS = Path(__file__).with_name("assets")
 
@@ -29,6 +30,7 @@ def write_report(
     evaluation: Evaluation | None = None,
     compare: Sequence[RunLike] = (),
     out: str | PathLike[str] | None = None,
+    force: bool = False,
 ) -> Path:
     """Writes a run's report so that only its owner can read it, and returns its path.
 
@@ -38,9 +40,12 @@ def write_report(
         evaluation: The run's scored test split. Without it, the test clips are embedded again.
         compare: Other runs to add to the table and the curves, from the figures that they stored.
         out: Where to write, in place of `report.html` in the run.
+        force: Whether to replace a file that is not an earlier report.
     """
     runs = name_runs([run, *compare])
     run = next(iter(runs.values()))
+    path = Path(out or run.report_file)
+    REPORT.check(path, [each.path for each in runs.values()], force)
     comparison = comparison_table(list(runs.values())) if len(runs) > 1 else []
     results = Results.from_run(run, evaluation)
     pictures = pictures and can_draw(results.card.preparation)
@@ -76,8 +81,9 @@ def write_report(
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
-    path = Path(out or run.report_file)
-    write_text(path, page)
+    inputs = results.dataset.inputs(results.card.preparation)
+    with REPORT.writing(path, inputs, force) as draft:
+        draft.write_text(page, encoding="utf-8")
     return path
 
 

@@ -189,8 +189,7 @@ def test_a_kill_in_mid_write_leaves_it_usable_and_is_swept_up(tmp_path):
     )
     killed = subprocess.run([sys.executable, "-c", script], input=pickle.dumps((cache, tracklet)))
     assert killed.returncode == -9
-    [draft] = cache.folder.iterdir()
-    os.utime(draft, (0, 0))
+    [draft] = filter(os.path.isdir, cache.folder.iterdir())
     cache.fill([tracklet])
     expected = cache.preparation.prepare(tracklet.clip)["points"]
     np.testing.assert_array_equal(cache.load(tracklet)["points"], expected)

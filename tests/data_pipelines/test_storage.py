@@ -1,3 +1,7 @@
+import subprocess
+import sys
+import tempfile
+
 import pytest
 
 from data_pipelines.errors import InputError
@@ -28,3 +32,30 @@ def test_a_folder_with_someone_elses_lock_like_file_is_not_taken(tmp_path):
     (tmp_path / ".lockfile").touch()
     with pytest.raises(InputError, match="not a run"), hold_folder(tmp_path / "marker", "run"):
         pass
+
+
+def test_a_draft_is_removed_once_its_writer_is_dead(tmp_path):
+    code = (
+        "import pathlib; from data_pipelines.storage import atomic_path\n"
+        f"with atomic_path(pathlib.Path({str(tmp_path / 'video')!r})) as draft:\n"
+        "    draft.write_text('footage'); print(flush=True); input()"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", code], **pipes) as writer:
+        writer.stdout.readline()
+        write_text(tmp_path / "other", "text")
+        assert [file.read_text() for file in tmp_path.glob(".*/video")] == ["footage"]
+        writer.kill()
+    write_text(tmp_path / "other", "text")
+    assert [file.name for file in tmp_path.iterdir()] == ["other"]
+
+
+def test_only_drafts_are_removed(tmp_path):
+    tempfile.mkdtemp(prefix=".partial-", dir=tmp_path)  # As release 0.1.0 left them.
+    (tmp_path / ".partial-download").mkdir(0o755)
+    (tmp_path / ".partial-notes").mkdir(0o700)
+    with atomic_path(tmp_path / "outer") as draft:
+        draft.write_text("text")
+        write_text(tmp_path / "inner", "text")
+    names = {file.name for file in tmp_path.iterdir()}
+    assert names == {".partial-download", ".partial-notes", "outer", "inner"}

@@ -20,6 +20,7 @@ class Layout(ABC):
         folds: How many official splits it has.
         root: The file or folder that is read.
         faults: What `tracklets` had to leave out, so that all of it can be told at once.
+        takes_unlabelled: Whether a clip that names its camera may leave out its person.
     """
 
     protocol: ClassVar[Protocol]
@@ -28,6 +29,7 @@ class Layout(ABC):
     def __init__(self, root: Path) -> None:
         self.root = root
         self.faults: list[str] = []
+        self.takes_unlabelled = False
 
     @abstractmethod
     def is_present(self) -> bool:

@@ -26,10 +26,15 @@ LAYOUTS: tuple[type[Layout], ...] = (
 )
 
 
-def detect_layout(path: Path) -> Layout:
-    """The first of `LAYOUTS` that is present at `path`, or else a plain tree."""
+def detect_layout(path: Path, unlabelled: bool = False) -> Layout:
+    """The first of `LAYOUTS` that is present at `path`, or else a plain tree.
+
+    With `unlabelled`, a manifest may leave out the person wherever it gives the camera.
+    """
     if not path.exists():
         raise InputError(f"{path} does not exist. Give a CSV manifest or a folder of people.")
     root = path.absolute()
     candidates = (layout(root) for layout in LAYOUTS)
-    return next((layout for layout in candidates if layout.is_present()), Tree(root))
+    found = next((layout for layout in candidates if layout.is_present()), Tree(root))
+    found.takes_unlabelled = unlabelled
+    return found

@@ -9,13 +9,12 @@ from data_pipelines.datasets.layouts.base import Layout
 from data_pipelines.datasets.protocol import Protocol
 from data_pipelines.errors import InputError
 from data_pipelines.mot import read_tracks
-from data_pipelines.records import Clip, Split, Track, Tracklet, label
+from data_pipelines.records import UNLABELLED, Clip, Split, Track, Tracklet, label, person_name
 from data_pipelines.tables import read_table
 
 logger = logging.getLogger(__name__)
 
-REQUIRED = ("path", "person")
-COLUMNS = (*REQUIRED, "camera", "split", "tracks", "track", "member", "sensor")
+COLUMNS = ("path", "person", "camera", "split", "tracks", "track", "member", "sensor")
 SPLITS: dict[str, Split] = {name: name for name in get_args(Split)} | {
     "training": "train",
     "valid": "val",
@@ -26,7 +25,7 @@ _FORMULA_ERRORS = frozenset({"#N/A", "#REF!", "#NAME?", "#VALUE!", "#DIV/0!"})
 
 
 class Manifest(Layout):
-    """Has the columns `REQUIRED`, and any others of `COLUMNS`. Every cell is text."""
+    """Has a path, a person or a camera, and any others of `COLUMNS`. Every cell is text."""
 
     protocol = Protocol("manifest")
 
@@ -38,13 +37,15 @@ class Manifest(Layout):
         return self.root.is_file()
 
     def read(self, fold: int) -> Iterator[Tracklet]:
-        rows = read_table(self.root, lambda cells: {*REQUIRED} <= {*map(str.casefold, cells)})
+        rows = read_table(self.root, _is_header)
         if not (header := next(rows, None)):
             raise InputError(
                 f"{self.root} has no header. A manifest begins with the column names "
                 "path,person and optionally camera,split."
             )
         names = self._column_names(header.cells)
+        if "person" not in names and not self.takes_unlabelled:
+            raise InputError(f"{self.root} has no column 'person', and names are needed. Add it.")
         for line, cells in rows:
             if cells == header.cells:  # Manifests that were joined end to end.
                 continue
@@ -71,7 +72,8 @@ class Manifest(Layout):
     def _tracklet(self, row: dict[str, str]) -> Tracklet:
         if any("\n" in row.get(name, "") for name in COLUMNS):
             raise InputError("a cell runs on into the next line. Close its quotes.")
-        for name in REQUIRED:
+        camera = label(row.get("camera", "")) or None
+        for name in ("path",) if self.takes_unlabelled and camera else ("path", "person"):
             if not row.get(name):
                 raise InputError(f"'{name}' is empty. Fill it in, or delete the row.")
         for name in ("person", "camera"):
@@ -88,8 +90,10 @@ class Manifest(Layout):
             track=self._track(row.get("tracks", ""), row.get("track", "")),
             sensor=row.get("sensor") or None,
         )
-        camera = label(row.get("camera", "")) or None
-        return Tracklet(clip, label(row["person"]), camera, SPLITS.get(split))
+        if not row.get("person") and SPLITS.get(split) not in (None, "train"):
+            raise InputError(f"'person' is empty in the split '{split}'. Fill it in.")
+        person = person_name(row["person"]) if row.get("person") else UNLABELLED
+        return Tracklet(clip, person, camera, SPLITS.get(split))
 
     def _track(self, file: str, number: str) -> Track | None:
         if not file and not number:
@@ -111,3 +115,8 @@ class Manifest(Layout):
 
     def _locate(self, cell: str) -> Path:
         return self.root.parent / cell.replace("\\", "/")
+
+
+def _is_header(cells: list[str]) -> bool:
+    names = {cell.casefold() for cell in cells}
+    return "path" in names and bool(names & {"person", "camera"})

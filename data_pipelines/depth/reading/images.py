@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from data_pipelines.depth.reading.faults import decoding
-from data_pipelines.errors import InputError
+from data_pipelines.errors import InputError, LimitError
 from data_pipelines.limits import MAX_FRAME_PIXELS, check_frame_size
 
 
@@ -25,7 +25,7 @@ def read_image(file: Path) -> np.ndarray:
                 if getattr(header, "is_animated", False):
                     raise InputError(f"{file} holds several frames. Save each as its own file.")
         except Image.DecompressionBombError:
-            raise InputError(
+            raise LimitError(
                 f"{file} is far past the limit of {MAX_FRAME_PIXELS:,} pixels. Scale it down."
             ) from None
         image = cv2.imdecode(np.fromfile(file, np.uint8), cv2.IMREAD_UNCHANGED)

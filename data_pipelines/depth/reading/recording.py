@@ -16,6 +16,8 @@ from data_pipelines.depth.reading.images import read_image, read_mask
 from data_pipelines.depth.reading.sidecars import ClipFiles, find_files
 from data_pipelines.errors import InputError
 from data_pipelines.frames import ARRAY_SUFFIXES, CLOUD_SUFFIXES, FRAME_SUFFIXES
+from data_pipelines.limits import check_clip_length, check_frame_size
+from data_pipelines.memory import MemoryClip
 from data_pipelines.parallel import map_ahead
 from data_pipelines.records import Clip
 
@@ -47,7 +49,10 @@ class Recording(ABC):
 
 @contextmanager
 def open_recording(clip: Clip) -> Iterator[Recording]:
-    """Opens a folder of frames, one frame, or an array file."""
+    """Opens a folder of frames, one frame, an array file or frames in memory."""
+    if isinstance(clip, MemoryClip):
+        yield _MemoryRecording(clip)
+        return
     files = find_files(clip)
     first = files.depth[0]
     if first.suffix.lower() in ARRAY_SUFFIXES and len(files.depth) == 1 and not files.masks:
@@ -79,6 +84,31 @@ class _ArrayRecording(Recording):
                 depth = self._depth[index]
                 mask = self._masks[index] > 0 if self._masks else None
             yield Frame(depth, self.mounting.depth_scale, *self._slopes), mask
+
+
+class _MemoryRecording(Recording):
+    def __init__(self, clip: MemoryClip) -> None:
+        self._frames = [each[..., 0] if each.shape[2:] == (1,) else each for each in clip.frames]
+        check_clip_length(clip, len(self))
+        for frame in self._frames:
+            check_is_depth(clip, frame.shape, frame.dtype)
+            if frame.ndim != 2 or not frame.size or frame.shape != self._frames[0].shape:
+                raise InputError(
+                    f"{clip} has a frame of shape {frame.shape}. Give depth frames that all have "
+                    "one (height, width)."
+                )
+            check_frame_size(clip, *frame.shape)
+        self._camera = find_camera(clip)
+        super().__init__(clip, self._camera, [])
+
+    def __len__(self) -> int:
+        return len(self._frames)
+
+    def read(self, indices: Iterable[int]) -> Iterator[Shot]:
+        for index in indices:
+            depth = np.ascontiguousarray(self._frames[index])
+            slopes = self._camera.slopes(len(depth), depth.shape[1], self.clip)
+            yield Frame(depth, self._camera.depth_scale, *slopes), None
 
 
 class _FileRecording(Recording):

@@ -11,6 +11,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help=options.MODEL_HELP)
     options.add_clips(parser)
     parser.add_argument("--out", type=Path, required=True, metavar="FILE.npz", help="the archive")
+    options.add_force(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -19,5 +20,5 @@ def run(args: argparse.Namespace) -> None:
     from keras_reid.embedding.opening import open_model
 
     clips = options.clips(args)
-    write_embeddings(open_model(args.model), clips, args.out)
+    write_embeddings(open_model(args.model), clips, args.out, args.force)
     print(args.out)

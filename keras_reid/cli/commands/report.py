@@ -3,6 +3,8 @@
 import argparse
 from pathlib import Path
 
+from keras_reid.cli import options
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     """Adds the command's arguments."""
@@ -15,6 +17,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--no-pictures", action="store_true", help="leave out frames and point clouds of people"
     )
+    options.add_force(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -23,7 +26,7 @@ def run(args: argparse.Namespace) -> None:
     from keras_reid.report.page import write_report
 
     first, *others = args.runs
-    path = write_report(first, not args.no_pictures, compare=others, out=args.out)
+    path = write_report(first, not args.no_pictures, compare=others, out=args.out, force=args.force)
     if others:
         print(comparison_text(args.runs))
     print(path)
