@@ -103,6 +103,13 @@ class Walker:
         centres = centres @ turn.T + np.insert(np.asarray(position, float), 1, 0)
         return Ellipsoids(centres, turn @ axes, self.palette[paints])
 
+    def swings(self, side: int, phase: float, pace: float = 1) -> tuple[float, float, float, float]:
+        """The pitches of one side's thigh, shin, foot and upper arm, at a `phase` of the gait."""
+        swing, lift = pace * side * np.sin(phase), pace * max(side * np.cos(phase + 0.5), 0)
+        thigh = self.stride * swing + 0.1
+        shin = thigh - 0.15 - 2.2 * self.stride * lift**2
+        return thigh, shin, 1.4 - 0.5 * lift, -self.arm_swing * swing
+
     # The parts below are (centre, radii, pitch, paint), in statures, from the middle of the hips.
 
     def _spine(self, share: float) -> np.ndarray:
@@ -124,14 +131,13 @@ class Walker:
         ]
 
     def _limbs(self, side: int, phase: float) -> list[tuple]:
-        swing, lift = side * np.sin(phase), max(side * np.cos(phase + 0.5), 0)
-        thigh, arm = self.stride * swing + 0.1, -self.arm_swing * swing
+        thigh, shin, foot, arm = self.swings(side, phase)
         bone, thick = self.legs / 2 - 0.015, self.girth**0.7
         forearm = _SHIRT if self.long_sleeves else _SKIN
         leg = [
             (bone, 0.048 * thick, thigh, _TROUSERS),
-            (bone, 0.034 * thick, thigh - 0.15 - 2.2 * self.stride * lift**2, _TROUSERS),
-            (0.09, 0.026, 1.4 - 0.5 * lift, _SHOES),
+            (bone, 0.034 * thick, shin, _TROUSERS),
+            (0.09, 0.026, foot, _SHOES),
         ]
         hand = [
             (0.175, 0.028 * thick, arm, _SHIRT),

@@ -1,0 +1,1 @@
+"""Synthetic crowds in everyday clothes, under varied cameras. The ready model learns from them."""
