@@ -23,7 +23,7 @@ def skin_tone(rng: Generator) -> np.ndarray:
     """A skin's colour, from dark to pale."""
     place = rng.uniform(0, 1) ** 0.7 * (len(_SKINS) - 1)
     tone = [np.interp(place, range(len(_SKINS)), channel) for channel in _SKINS.T]
-    return (tone * np.exp(rng.normal(0, 0.02, 3))).astype(np.float32)
+    return (rng.lognormal(0, 0.02, 3) * tone).astype(np.float32)
 
 
 def head(rng: Generator, walker: Walker, skin: np.ndarray) -> list[Tube]:
@@ -44,7 +44,7 @@ def head(rng: Generator, walker: Walker, skin: np.ndarray) -> list[Tube]:
 
     length = (0, 0.1, 0.145, 0.24)[choose(rng, (5, 55, 15, 25))] * rng.uniform(0.85, 1.2)
     volume = rng.uniform(0.003, 0.012)
-    crown = dome + (-volume, volume, volume, -0.002)
+    crown = np.add(dome, (-volume, volume, volume, -0.002))
     crown[0, 1:3] = 0
     tubes = [face]
     if length:
@@ -68,7 +68,7 @@ def head(rng: Generator, walker: Walker, skin: np.ndarray) -> list[Tube]:
             tube.paint[:] = colour * (1 + 0.18 * noise(rng, tube.parts.shape, 2.5, 8)[..., None])
     if rng.random() < 0.13:
         rim = crown[2] + (0.018, 0.004, 0.004, 0)
-        peak = rim + (0.004, 0, 0.02, 0.02) if rng.random() < 0.5 else rim + (0.012, 0, 0, 0)
+        peak = rim + ((0.004, 0, 0.02, 0.02) if rng.random() < 0.5 else (0.012, 0, 0, 0))
         hat = Tube("head", [*(1.06 * crown - (0.004, 0, 0, 0)), rim, peak], Part.HEAD, creases=0.5)
         hat.cover(cloth(rng, dye(rng), 0.15))
         tubes.append(hat)

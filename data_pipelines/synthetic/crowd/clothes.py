@@ -73,11 +73,11 @@ def bottom(rng: Generator, walker: Walker, skin: np.ndarray, colour: np.ndarray)
     along = np.array([-0.03, 0.03, 0.5 * knee, knee, 1.35 * knee, 1.85 * knee, ankle])
     radii = thick * np.array([0.04, 0.051, 0.044, 0.032, 0.033, 0.021, 0.02])
     loose = np.maximum(radii + 0.002, 0 if skirt else rng.uniform(0.018, 0.045))
-    profile = _hemmed(along, radii, loose, hem)
+    shape = _hemmed(along, radii, loose, hem)
     under = dye(rng, ACCESSORY) if rng.random() < (0.45 if skirt else 0.05) else skin
     stripe = dye(rng, ACCESSORY) if rng.random() < 0.07 else None
     fading = rng.uniform(0, 0.35) * (colour[2] > 1.15 * colour[0])
-    legs = [Tube(f"{side} leg", profile, Part.THIGHS) for side in SIDES]
+    legs = [Tube(f"{side} leg", shape, Part.THIGHS) for side in SIDES]
     for leg, side in zip(legs, SIDES.values(), strict=True):
         leg.cover(swatch[:, ::side])
         worn = np.exp(-np.square((leg.along - 0.6 * knee) / knee))[:, None] * np.cos(2 * leg.angle)

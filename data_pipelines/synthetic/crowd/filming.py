@@ -116,7 +116,8 @@ class Viewpoint:
         rng = self._rng
         other = self._bystanders[rng.integers(len(self._bystanders))]
         move = cv2.getRotationMatrix2D((CANVAS[1] / 2, CANVAS[0] / 2), 0, scale)
-        move[:, 2] += STATURE * rng.choice([-1, 1]) * aside, 300 * (scale - 1) * self._elevation
+        move[0, 2] += STATURE * rng.choice([-1, 1]) * aside
+        move[1, 2] += 300 * (scale - 1) * self._elevation  # Farther is higher.
         colours, mask = (
             cv2.warpAffine(each, move, CANVAS[::-1], flags=cv2.INTER_NEAREST) for each in other
         )

@@ -106,7 +106,7 @@ class Sensor:
         )
 
     def record(self, picture: np.ndarray, gain: float, scale: float, rng: Generator) -> np.ndarray:
-        """RGB bytes of a float `picture`, exposed `gain` times as long, at `scale` times `height`."""
+        """RGB bytes of `picture`, with the exposure times `gain` and the size times `scale`."""
         shrink = min(scale * self.height / len(picture), 1)
         picture = cv2.GaussianBlur(picture, (0, 0), 0.55)
         if rng.random() < 0.15:  # Motion.

@@ -9,6 +9,7 @@ from data_pipelines.synthetic.crowd.fabrics import any_colour, choose, noise
 SCENE = 320, 512
 """A scene's height and width, at the scale that people are drawn."""
 
+_SQUARE = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
 _MATERIALS = {
     (0.50, 0.50, 0.50): 8,  # Concrete.
     (0.28, 0.28, 0.29): 5,  # Asphalt.
@@ -41,7 +42,7 @@ def material(rng: Generator) -> np.ndarray:
     """The colour of something that is built or grows."""
     if rng.random() < 0.12:
         return any_colour(rng)
-    colour = list(_MATERIALS)[choose(rng, list(_MATERIALS.values()))]
+    colour = np.array(list(_MATERIALS)[choose(rng, list(_MATERIALS.values()))])
     return (colour * np.exp(rng.normal(0, 0.18) + rng.normal(0, 0.04, 3))).astype(np.float32)
 
 
@@ -66,7 +67,7 @@ def _ground(rng: Generator, size: tuple[int, int]) -> np.ndarray:
     """A surface or two, turned and foreshortened."""
     flat = _surface(rng, (256, 256))
     if rng.random() < 0.5:
-        edge = rng.integers(10, 128)
+        edge = int(rng.integers(10, 128))
         flat[:edge] = _surface(rng, (edge, 256))
     turn = np.vstack([cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 180), 0.7), (0, 0, 1)])
     recede = np.array([(1, 0, -size[1] / 2), (0, rng.uniform(2, 4), 0), (0, 0.6 / size[0], 0.7)])
@@ -82,12 +83,8 @@ def _clutter(rng: Generator, picture: np.ndarray, lowest: int) -> None:
     kind = choose(rng, (2, 3, 2))
     if kind == 0:
         end = centre + rng.normal(0, (8, 90) if rng.random() < 0.6 else (90, 20))
-        cv2.line(picture, centre.astype(int), end.astype(int), colour, int(rng.integers(1, 9)))
-    elif kind == 1:
-        cv2.rectangle(
-            picture, (centre - extent).astype(int), (centre + extent).astype(int), colour, -1
-        )
+        line = np.array([centre, end], np.int32)
+        cv2.polylines(picture, [line], False, colour, int(rng.integers(1, 9)))
     else:
-        cv2.fillPoly(
-            picture, [(centre + extent * rng.normal(0, 0.7, (7, 2))).astype(np.int32)], colour
-        )
+        corners = _SQUARE if kind == 1 else rng.normal(0, 0.7, (7, 2))
+        cv2.fillPoly(picture, [(centre + extent * corners).astype(np.int32)], colour)
