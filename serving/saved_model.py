@@ -1,9 +1,9 @@
 """One version of an export, loaded into this process."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import tensorflow as tf
 from google.protobuf.message import DecodeError
 
@@ -13,17 +13,21 @@ from keras_reid.embedding.card import ModelCard
 from keras_reid.embedding.embedder import Embedder
 from serving import signatures
 from serving.errors import failed_check
+from serving.screening import UnsafeExportError, read_graph
 from serving.versions import list_versions
 
 
 class SavedModelEmbedder(Embedder):
-    """Runs an export without the code of its model. Threads may share one.
+    """Runs an export without the code of its model, if all it can do is compute.
+
+    Threads may share one.
 
     Args:
         path: One version's folder, or an export's folder, which stands for its latest version.
 
     Attributes:
         path: The version's folder.
+        definitions: Each signature's `SignatureDef`, serialised.
     """
 
     def __init__(self, path: Path) -> None:
@@ -31,11 +35,17 @@ class SavedModelEmbedder(Embedder):
         self.path = (versions[max(versions)] if versions else path).absolute()
         self.address = str(self.path)
         try:
+            definitions = read_graph(self.path).signature_def.items()
+            self.definitions = {name: each.SerializeToString() for name, each in definitions}
             self._model = tf.saved_model.load(str(self.path))
             card = self.run(signatures.DESCRIBE, signatures.DESCRIBE_INPUTS)["card"][0]
+        except UnsafeExportError:
+            raise
         except (
             OSError,
             ValueError,
+            TypeError,
+            AssertionError,
             LookupError,
             RuntimeError,
             DecodeError,
@@ -59,24 +69,26 @@ class SavedModelEmbedder(Embedder):
 
     def run(self, signature: str, inputs: Batch) -> Batch:
         """Runs one signature, or raises an `InputError` that says what is wrong with `inputs`."""
-        function = self.signatures[signature]
-        _check(inputs, function.structured_input_signature[1])
+        specs = self.inputs(signature, inputs)
+        for name, spec in specs.items():
+            array = inputs[name]
+            if array.dtype != spec.dtype.as_numpy_dtype or not spec.shape.is_compatible_with(
+                array.shape
+            ):
+                raise InputError(
+                    f"'{name}' is {spec.dtype.name} of shape {spec.shape} "
+                    f"(received {array.dtype} of shape {array.shape})"
+                )
         try:
-            outputs = function(**{name: tf.constant(array) for name, array in inputs.items()})
+            tensors = {name: tf.constant(inputs[name], spec.dtype) for name, spec in specs.items()}
+            outputs = self.signatures[signature](**tensors)
         except tf.errors.InvalidArgumentError as error:
             raise InputError(failed_check(error.message)) from None
         return {name: tensor.numpy() for name, tensor in outputs.items()}
 
-
-def _check(inputs: dict[str, np.ndarray], specs: dict[str, tf.TensorSpec]) -> None:
-    if inputs.keys() != specs.keys():
-        raise InputError(f"the inputs are {sorted(specs)} (received {sorted(inputs)})")
-    for name, spec in specs.items():
-        array = inputs[name]
-        if array.dtype != spec.dtype.as_numpy_dtype or not spec.shape.is_compatible_with(
-            array.shape
-        ):
-            raise InputError(
-                f"'{name}' is {spec.dtype.name} of shape {spec.shape} "
-                f"(received {array.dtype} of shape {array.shape})"
-            )
+    def inputs(self, signature: str, names: Collection[str]) -> dict[str, tf.TensorSpec]:
+        """A signature's inputs, provided that they are those in `names`."""
+        specs = self.signatures[signature].structured_input_signature[1]
+        if specs.keys() != set(names):
+            raise InputError(f"the inputs are {sorted(specs)} (received {sorted(names)})")
+        return specs
