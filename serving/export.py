@@ -16,9 +16,9 @@ from keras_reid.models.base import ReidModel
 from keras_reid.models.learner import Tensors
 from keras_reid.runs.embedder import KerasEmbedder
 from keras_reid.runs.folder import Run
-from serving import signatures
+from serving import encoded, signatures
 from serving.deployment import SHARED_MODE, write_deployment
-from serving.guards import guard
+from serving.guards import batch_check, guard, passing
 from serving.saved_model import SavedModelEmbedder
 from serving.versions import list_versions, model_name
 from serving.wire.messages import PredictionLog
@@ -38,55 +38,77 @@ def export_model(trained: KerasEmbedder, out: Path) -> Path:
     if Run(out).exists() or (out / "saved_model.pb").exists():
         raise InputError(f"{out} is a run or a single version. Export to a folder of its own.")
     private_folder(out)
-    batch = _example_batch(trained.card.preparation)
+    requests = _example_requests(trained.card.preparation)
     with FileLock(out / ".lock"):
         version = out / str(max(list_versions(out), default=0) + 1)
         with atomic_path(version, SHARED_MODE) as draft:
             _write_graph(trained.model, trained.card, draft)
-            _write_warmup(draft, model_name(out), batch)
-            _compare(SavedModelEmbedder(draft).predict(batch), trained.predict(batch))
+            _write_warmup(draft, model_name(out), requests)
+            _compare(SavedModelEmbedder(draft), trained, requests)
         write_deployment(out)
     return version
 
 
 def _write_graph(model: ReidModel, card: ModelCard, folder: Path) -> None:
+    preparation = card.preparation
+    forward = tf.function(model, [model.input_signature], autograph=False)
+
+    def signed(outputs: Tensors) -> Tensors:
+        clips = tf.shape(outputs["embedding_count"])
+        return outputs | {"fingerprint": tf.fill(clips, card.fingerprint)}
+
     def embed(batch: Tensors) -> Tensors:
-        batch = guard(batch, card.preparation)
-        return model(batch) | {"fingerprint": tf.fill(tf.shape(batch["count"]), card.fingerprint)}
+        return signed(forward(guard(batch, preparation)))
 
     def describe(batch: tf.Tensor) -> Tensors:
+        clips = tf.shape(passing({"batch": batch}, [batch_check(batch)])["batch"])
         texts = {"card": card.model_dump_json(), "fingerprint": card.fingerprint}
-        return {name: tf.fill(tf.shape(batch), text) for name, text in texts.items()}
+        return {name: tf.fill(clips, text) for name, text in texts.items()}
 
     archive = keras.export.ExportArchive()
     archive.track(model)
     archive.add_endpoint(signatures.EMBED, embed, [model.input_signature])
     archive.add_endpoint(signatures.DESCRIBE, describe, [tf.TensorSpec([None], tf.int32, "batch")])
+    if encoded.takes_images(preparation):
+        archive.add_endpoint(
+            signatures.IMAGES,
+            lambda batch: signed(encoded.embed_images(forward, preparation, batch)),
+            [encoded.INPUTS],
+        )
     archive.write_out(str(folder), verbose=False)
 
 
-def _example_batch(preparation: Preparation) -> Batch:
-    """Made-up clips of one window and of two, so that no recording ends up in an export."""
+def _example_requests(preparation: Preparation) -> dict[str, Batch]:
+    """By signature, made-up clips of one window and of two: no recording ends up in an export."""
     windows = preparation.windows
-    lengths = windows.length, min(windows.length + windows.step, MAX_REQUEST_FRAMES)
-    return collate([preparation.example(frames) for frames in lengths])
+    longer = min(windows.length + windows.step * (windows.limit > 1), MAX_REQUEST_FRAMES)
+    batch = collate([preparation.example(frames) for frames in (windows.length, longer)])
+    requests = {signatures.EMBED: batch, signatures.DESCRIBE: signatures.DESCRIBE_INPUTS}
+    if encoded.takes_images(preparation):
+        images = tf.io.encode_png(batch["frames"]).numpy()
+        requests[signatures.IMAGES] = {"images": images, "count": batch["count"]}
+    return requests
 
 
-def _write_warmup(folder: Path, name: str, batch: Batch) -> None:
+def _write_warmup(folder: Path, name: str, requests: dict[str, Batch]) -> None:
     """The requests that TF-Serving runs before it sends a version any traffic."""
     (folder / "assets.extra").mkdir()
-    requests = {signatures.EMBED: batch, signatures.DESCRIBE: signatures.DESCRIBE_INPUTS}
     with tf.io.TFRecordWriter(str(folder / "assets.extra/tf_serving_warmup_requests")) as writer:
         for signature, inputs in requests.items():
             log = PredictionLog(predict_log={"request": predict_request(name, signature, inputs)})
             writer.write(log.SerializeToString())
 
 
-def _compare(exported: Batch, expected: Batch) -> None:
-    for name, array in expected.items():
-        error = np.abs(exported[name] - array).max()
-        if not error <= TOLERANCE:
-            raise InputError(
-                f"The export's '{name}' is off the trained model's by {error:.2g}, so it was not "
-                "published. If that is nan, training diverged: train again at a lower rate."
-            )
+def _compare(
+    exported: SavedModelEmbedder, trained: KerasEmbedder, requests: dict[str, Batch]
+) -> None:
+    expected = trained.predict(requests[signatures.EMBED])
+    for signature in requests.keys() - {signatures.DESCRIBE}:
+        outputs = exported.run(signature, requests[signature])
+        for name, array in expected.items():
+            error = np.abs(outputs[name] - array).max()
+            if not error <= TOLERANCE:
+                raise InputError(
+                    f"The export's '{name}' is off the trained model's by {error:.2g}, so it was "
+                    "not published. If that is nan, training diverged: train again at a lower rate."
+                )

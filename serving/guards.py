@@ -1,6 +1,6 @@
 """Checks that run inside the exported graph, so that TF-Serving makes them too."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import tensorflow as tf
 
@@ -23,27 +23,44 @@ def guard(batch: Tensors, preparation: Preparation) -> Tensors:
     A failure is INVALID_ARGUMENT. Each round of checks relies on the one before it, and whatever
     lies past a clip's `count` is not looked at.
     """
-    # TF-Serving does not compare a request's shapes with the signature's.
-    batch = {name: tf.ensure_shape(tensor, tensor.shape, name) for name, tensor in batch.items()}
+    batch = with_shapes(batch)
     for checks in (_sizes, _values):
-        assertions = [
-            tf.debugging.Assert(tf.reduce_all(condition), [message])
-            for condition, message in checks(batch, preparation)
-        ]
-        with tf.control_dependencies(assertions):
-            batch = {name: tf.identity(tensor) for name, tensor in batch.items()}
+        batch = passing(batch, checks(batch, preparation))
     return batch
 
 
+def with_shapes(batch: Tensors) -> Tensors:
+    """`batch`, checked against its signature's shapes, which TF-Serving does not do."""
+    return {name: tf.ensure_shape(tensor, tensor.shape, name) for name, tensor in batch.items()}
+
+
+def passing(batch: Tensors, checks: Iterable[Check]) -> Tensors:
+    """`batch`, which can be read only once `checks` have passed."""
+    assertions = [
+        tf.debugging.Assert(tf.reduce_all(condition), [message]) for condition, message in checks
+    ]
+    with tf.control_dependencies(assertions):
+        return {name: tf.identity(tensor) for name, tensor in batch.items()}
+
+
+def batch_check(per_clip: tf.Tensor) -> Check:
+    """The limit on the clips of one request, from a tensor with a value for each."""
+    clips = tf.size(per_clip)
+    return (clips > 0) & (clips <= MAX_REQUEST_CLIPS), f"send 1 to {MAX_REQUEST_CLIPS} clips"
+
+
+def count_checks(count: tf.Tensor, array: tf.Tensor, name: str) -> Iterator[Check]:
+    """That `count` gives a possible length for each clip in `array`."""
+    yield batch_check(count)
+    yield tf.size(count) == tf.shape(array)[0], f"count needs one entry for each clip in {name}"
+    yield count > 0, "a clip is empty: each count is at least 1"
+    yield count <= tf.shape(array)[1], f"a count is greater than the length of {name}"
+
+
 def _sizes(batch: Tensors, preparation: Preparation) -> Iterator[Check]:
-    count = batch["count"]
-    clips = tf.size(count)
     first, *others = preparation.arrays
     shape = tf.shape(batch[first])[:2]
-    yield (clips > 0) & (clips <= MAX_REQUEST_CLIPS), f"send 1 to {MAX_REQUEST_CLIPS} clips"
-    yield clips == shape[0], f"count needs one entry for each clip in {first}"
-    yield count > 0, "a clip is empty: each count is at least 1"
-    yield count <= shape[1], f"a count is greater than the length of {first}"
+    yield from count_checks(batch["count"], batch[first], first)
     for name in others:
         same = tf.shape(batch[name])[:2] == shape
         yield same, f"{name} and {first} differ in batch size or length"

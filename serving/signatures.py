@@ -5,6 +5,9 @@ import numpy as np
 EMBED = "serving_default"
 """From a batch of prepared clips to the model's outputs, with its `fingerprint`."""
 
+IMAGES = "images"
+"""As `EMBED`, from JPEG or PNG crops. Only colour models that need nothing else have it."""
+
 DESCRIBE = "describe"
 """Gives the model's `card`, as JSON, and its `fingerprint`."""
 

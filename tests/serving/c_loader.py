@@ -33,8 +33,16 @@ def outputs(names):
 
 
 def to_tensor(array):
-    number = {name: number for number, name in TYPES.items()}[array.dtype.name]
     shape = (c_int64 * array.ndim)(*array.shape)
+    if array.dtype == object:
+        size = c_size_t(STRING_BYTES * array.size)
+        tensor = call("AllocateTensor", STRING, shape, array.ndim, size)
+        for index, text in enumerate(array.flat):
+            cell = c_void_p(call("TensorData", tensor).value + STRING_BYTES * index)
+            call("StringInit", cell)
+            call("StringCopy", cell, text, c_size_t(len(text)))
+        return tensor
+    number = {name: number for number, name in TYPES.items()}[array.dtype.name]
     tensor = call("AllocateTensor", number, shape, array.ndim, c_size_t(array.nbytes))
     ctypes.memmove(call("TensorData", tensor), array.tobytes(), array.nbytes)
     return tensor

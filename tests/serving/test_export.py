@@ -1,82 +1,18 @@
 """Both models' exports, in the loader that TF-Serving uses."""
 
-import os
-import pickle
 import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
-import tensorflow as tf
-from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
-from tensorflow_serving.apis.prediction_log_pb2 import PredictionLog
 
 from data_pipelines.errors import InputError
 from data_pipelines.preparation import collate, row_count
-from data_pipelines.storage import write_text
 from keras_reid.embedding.opening import open_model
-from keras_reid.models.factory import build_model, resolve_model
-from keras_reid.runs.embedder import KerasEmbedder
-from keras_reid.runs.folder import Run
-from serving.export import export_model, export_run
+from serving.export import export_model
 from serving.server import Server
 from serving.versions import list_versions
 from tests.serving import toy
-from tests.tiny_recipes import tiny_recipe
-
-LIBRARY = os.environ.get("LIBTENSORFLOW") or Path(tf.__file__).with_name("libtensorflow_cc.so.2")
-"""Point this at another release's library to check the exports under it."""
-
-INVALID_ARGUMENT = 3
-
-
-class Exported:
-    """A model with random weights, its export, and that export in the C loader."""
-
-    def __init__(self, recipe, folder):
-        recipe = resolve_model(recipe)
-        self.preparation = recipe.input
-        self.trained = KerasEmbedder.from_model(build_model(recipe, 3), recipe, ["a", "b", "c"])
-        self.run = Run(folder)
-        write_text(self.run.recipe_file, recipe.to_yaml())
-        self.trained.save(self.run)
-        self.path = export_run(folder, folder / "export")
-        saved = SavedModel.FromString((self.path / "saved_model.pb").read_bytes())
-        self.graph = saved.meta_graphs[0]
-        self.loader = subprocess.Popen(
-            [sys.executable, Path(__file__).with_name("c_loader.py"), LIBRARY, self.path],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-        )
-
-    def call(self, inputs, signature="serving_default", outputs=None):
-        """The outputs by name, or the status and the message."""
-        definition = self.graph.signature_def[signature]
-        outputs = outputs or list(definition.outputs)
-        feeds = {definition.inputs[name].name: array for name, array in inputs.items()}
-        pickle.dump((feeds, [definition.outputs[name].name for name in outputs]), self.loader.stdin)
-        self.loader.stdin.flush()
-        result = pickle.load(self.loader.stdout)
-        return dict(zip(outputs, result, strict=True)) if isinstance(result, list) else result
-
-    def clip(self, frames, start=0):
-        return self.preparation.cut(self.preparation.example(start + frames), start, start + frames)
-
-    def refusal(self, batch):
-        """Asks only for the output that needs the least of the graph."""
-        status, message = self.call(batch, outputs=["embedding_count"])
-        assert status == INVALID_ARGUMENT
-        return message
-
-
-def exported(kind, tmp_path_factory, changes=None):
-    if not Path(LIBRARY).exists():
-        pytest.skip("needs TensorFlow's C library")
-    export = Exported(tiny_recipe(kind, changes), tmp_path_factory.mktemp(kind))
-    with export.loader:
-        yield export
+from tests.serving.exported import exported
 
 
 @pytest.fixture(scope="module")
@@ -120,35 +56,12 @@ def test_each_clip_gets_what_keras_gives_it_alone(export, lengths, padding):
             assert not array[index, counts[index] :].any()
 
 
-def test_the_graph_needs_neither_python_nor_xla_nor_chance(export):
-    graph = export.graph.graph_def
-    nodes = [*graph.node, *(node for each in graph.library.function for node in each.node_def)]
-    assert not [node.op for node in nodes if node.op.startswith(("PyFunc", "EagerPyFunc", "Xla"))]
-    assert not [node.op for node in nodes if node.op.startswith("Random")]
-    for holder in (*nodes, *graph.library.function):
-        assert "_XlaMustCompile" not in holder.attr or not holder.attr["_XlaMustCompile"].b
-
-
-def test_every_signature_can_be_batched(export):
-    assert set(export.graph.signature_def) - {"__saved_model_init_op"} == {
-        "serving_default",
-        "describe",
-    }
-    for name in ("serving_default", "describe"):
-        definition = export.graph.signature_def[name]
-        for tensor in (*definition.inputs.values(), *definition.outputs.values()):
-            assert tensor.tensor_shape.dim[0].size == -1
+def test_the_graph_suits_tf_serving(export):
+    export.check_graph()
 
 
 def test_the_warm_up_requests_run(export):
-    file = export.path / "assets.extra" / "tf_serving_warmup_requests"
-    records = tf.data.TFRecordDataset(str(file)).as_numpy_iterator()
-    requests = [PredictionLog.FromString(record).predict_log.request for record in records]
-    assert len(requests) == 2
-    for request in requests:
-        inputs = {name: tf.make_ndarray(tensor) for name, tensor in request.inputs.items()}
-        outputs = export.call(inputs, request.model_spec.signature_name)
-        assert outputs["fingerprint"][0].decode() == export.run.card.fingerprint
+    assert export.warm_up() == ["serving_default", "describe"]
 
 
 @pytest.mark.parametrize(
@@ -164,6 +77,7 @@ def test_a_request_past_the_limits_is_refused(export):
     assert "1 to 16 clips" in export.refusal(collate([export.clip(1)] * 17))
     nothing = {name: array[:0] for name, array in collate([export.clip(1)]).items()}
     assert "1 to 16 clips" in export.refusal(nothing)
+    assert "1 to 16 clips" in export.call({"batch": np.zeros(17, np.int32)}, "describe")[1]
 
 
 def test_a_wrong_shape_is_refused(export):
