@@ -22,6 +22,8 @@ setup(
         "av>=18,<19",
         "filelock>=4,<5",
         "grpcio>=1.86,<2",
+        "grpcio-health-checking>=1.86,<2",
+        "grpcio-reflection>=1.86,<2",
         "h5py>=3.14,<4",
         "httpx2>=2.18,<3",
         "huggingface-hub>=2.9,<3",

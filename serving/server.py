@@ -7,16 +7,21 @@ from pathlib import Path
 from typing import Self
 
 import grpc
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection, reflection_pb2
 
 from data_pipelines.errors import InputError
+from data_pipelines.limits import MAX_ARRAY_BYTES
 from serving.address import Address
 from serving.service import Service
 from serving.shelf import Shelf
-from serving.wire.messages import MAX_MESSAGE_BYTES
+from serving.wire import messages
 
 logger = logging.getLogger(__name__)
 
 _THREADS = 4
+_PROBE_THREADS = 8
+"""Apart from the models', so that a busy server still answers its probes."""
 _MAX_WAITING = 64
 _GRACE_SECONDS = 30
 
@@ -51,15 +56,16 @@ class Server:
                 "numbered ones, as in `keras-reid export RUN --out DIR`."
             )
         self._server = grpc.server(
-            ThreadPoolExecutor(_THREADS),
-            Service(self._shelf).handlers(),
+            ThreadPoolExecutor(_PROBE_THREADS),
+            Service(self._shelf).handlers(ThreadPoolExecutor(_THREADS)),
             maximum_concurrent_rpcs=_THREADS + _MAX_WAITING,
             options=[
-                ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
+                ("grpc.max_receive_message_length", MAX_ARRAY_BYTES),
                 # By default a second server on the same port would silently take half the calls.
                 ("grpc.so_reuseport", 0),
             ],
         )
+        self._health = _add_probes(self._server)
         host = f"[{host}]" if ":" in host else host
         port = self._listen(host, port, tls)
         self.address = str(Address(f"{host}:{port}", self._shelf.name, secure=bool(tls)))
@@ -75,6 +81,7 @@ class Server:
     def stop(self) -> None:
         """Refuses new requests and finishes those that have begun."""
         self._stopping.set()
+        self._health.enter_graceful_shutdown()
         self._server.stop(_GRACE_SECONDS).wait()
         self._watcher.join()
 
@@ -105,3 +112,18 @@ class Server:
                 self._shelf.refresh()
             except OSError as error:
                 logger.warning("%s could not be read: %s", self._shelf.folder, error)
+
+
+def _add_probes(server: grpc.Server) -> health.HealthServicer:
+    """Adds gRPC's standard health and reflection services."""
+    servicer = health.HealthServicer()
+    health_pb2_grpc.add_HealthServicer_to_server(servicer, server)
+    services = [messages.PREDICTION_SERVICE, messages.MODEL_SERVICE]
+    for name in services:
+        servicer.set(name, health_pb2.HealthCheckResponse.SERVING)
+    pool = messages.PredictRequest.DESCRIPTOR.file.pool
+    for module in (health_pb2, reflection_pb2):
+        pool.AddSerializedFile(module.DESCRIPTOR.serialized_pb)
+    services += [health.SERVICE_NAME, reflection.SERVICE_NAME]
+    reflection.enable_server_reflection(services, server, pool)
+    return servicer

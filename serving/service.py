@@ -1,19 +1,25 @@
 """TF-Serving's Predict, GetModelMetadata and GetModelStatus, with its status codes."""
 
 from collections.abc import Callable
+from concurrent.futures import Executor
+from functools import partial
 from typing import Any
 
 import grpc
+from google.protobuf.message import DecodeError
 from grpc import StatusCode
-from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
 from data_pipelines.errors import InputError
+from data_pipelines.windows import MAX_REQUEST_CLIPS
 from serving import signatures
 from serving.errors import ServingError
 from serving.saved_model import SavedModelEmbedder
 from serving.shelf import Shelf
 from serving.wire import messages
 from serving.wire.tensors import read_tensor, write_tensor
+
+_MAX_DETAILS = 600
+"""Characters in an error. They travel escaped, in a header that clients limit to 8 kB."""
 
 
 class Service:
@@ -22,13 +28,14 @@ class Service:
     def __init__(self, shelf: Shelf) -> None:
         self._shelf = shelf
 
-    def handlers(self) -> list[grpc.GenericRpcHandler]:
-        """What to register with a gRPC server."""
+    def handlers(self, workers: Executor) -> list[grpc.GenericRpcHandler]:
+        """What to register with a gRPC server, to run on `workers` in place of its own threads."""
+        handler = partial(_handler, workers)
         prediction = {
-            "Predict": _handler(self.predict, messages.PredictRequest),
-            "GetModelMetadata": _handler(self.metadata, messages.GetModelMetadataRequest),
+            "Predict": handler(self.predict, messages.PredictRequest),
+            "GetModelMetadata": handler(self.metadata, messages.GetModelMetadataRequest),
         }
-        model = {"GetModelStatus": _handler(self.status, messages.GetModelStatusRequest)}
+        model = {"GetModelStatus": handler(self.status, messages.GetModelStatusRequest)}
         return [
             grpc.method_handlers_generic_handler(messages.PREDICTION_SERVICE, prediction),
             grpc.method_handlers_generic_handler(messages.MODEL_SERVICE, model),
@@ -47,7 +54,11 @@ class Service:
         wanted = list(request.output_filter or known)
         if len(known & wanted) < len(wanted):
             raise InputError(f"output_filter takes each of {sorted(known)} at most once")
-        inputs = {name: read_tensor(tensor) for name, tensor in request.inputs.items()}
+        names = model.inputs(signature, request.inputs)
+        inputs = {name: read_tensor(request.inputs[name]) for name in names}
+        # Older exports would repeat their card for a batch of any size.
+        if any(array.shape[:1] > (MAX_REQUEST_CLIPS,) for array in inputs.values()):
+            raise InputError(f"send 1 to {MAX_REQUEST_CLIPS} clips")
         outputs = model.run(signature, inputs)
         response = messages.PredictResponse(model_spec=spec | {"signature_name": signature})
         for name in wanted:
@@ -59,10 +70,9 @@ class Service:
         if set(request.metadata_field) != {"signature_def"}:
             raise InputError("metadata_field must be ['signature_def']")
         model, spec = self._find(request.model_spec)
-        graph = SavedModel.FromString((model.path / "saved_model.pb").read_bytes()).meta_graphs[0]
         definitions = messages.SignatureDefMap()
-        for name, definition in graph.signature_def.items():
-            definitions.signature_def[name].ParseFromString(definition.SerializeToString())
+        for name, definition in model.definitions.items():
+            definitions.signature_def[name].ParseFromString(definition)
         response = messages.GetModelMetadataResponse(model_spec=spec)
         response.metadata["signature_def"].Pack(definitions)
         return response
@@ -103,13 +113,16 @@ class Service:
         return sorted(allowed, reverse=True)
 
 
-def _handler(method: Callable[[Any], Any], request_type: Any) -> grpc.RpcMethodHandler:
-    def answer(request: Any, context: grpc.ServicerContext) -> bytes:
+def _handler(
+    workers: Executor, method: Callable[[Any], Any], request_type: Any
+) -> grpc.RpcMethodHandler:
+    def answer(content: bytes, context: grpc.ServicerContext) -> bytes:
         try:
-            return method(request).SerializeToString()
-        except InputError as error:
-            return context.abort(StatusCode.INVALID_ARGUMENT, str(error)[:1000])
+            return method(request_type.FromString(content)).SerializeToString()
+        except (InputError, DecodeError) as error:
+            return context.abort(StatusCode.INVALID_ARGUMENT, str(error)[:_MAX_DETAILS])
         except ServingError as error:
-            return context.abort(error.code, str(error)[:1000])
+            return context.abort(error.code, str(error)[:_MAX_DETAILS])
 
-    return grpc.unary_unary_rpc_method_handler(answer, request_type.FromString)
+    answer.experimental_thread_pool = workers  # type: ignore[attr-defined]
+    return grpc.unary_unary_rpc_method_handler(answer)

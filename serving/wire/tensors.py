@@ -7,8 +7,12 @@ import numpy as np
 
 from data_pipelines.errors import InputError
 from data_pipelines.preparation import Batch
-from serving.wire.messages import MAX_MESSAGE_BYTES, PredictRequest, TensorProto
+from serving.wire.messages import PredictRequest, TensorProto
 
+MAX_REPEATED = 2**16
+"""How many values a tensor may declare and leave out, so that its last one repeats."""
+
+_MAX_RANK = 8
 _DATA_TYPES = TensorProto.DESCRIPTOR.fields_by_name["dtype"].enum_type.values_by_name
 _FORMS: dict[int, tuple[np.dtype, str]] = {
     _DATA_TYPES[name].number: (np.dtype(dtype), field)
@@ -47,18 +51,23 @@ def write_tensor(tensor: Any, array: np.ndarray, listed: bool = False) -> None:
 
 
 def read_tensor(tensor: Any) -> np.ndarray:
-    """The array in a `TensorProto`, in either form. It may be read-only."""
+    """The array in a `TensorProto`, in either form. It may be read-only.
+
+    Nothing is allocated for a shape that the message's own bytes do not bear out.
+    """
     if tensor.dtype not in _FORMS:
         raise InputError(f"TensorFlow's type number {tensor.dtype} is not supported")
     dtype, field = _FORMS[tensor.dtype]
-    shape = [dimension.size for dimension in tensor.tensor_shape.dim]
-    size = math.prod(shape)
-    if min(shape, default=0) < 0 or size * dtype.itemsize > MAX_MESSAGE_BYTES:
-        raise InputError(f"the shape {shape} is negative or too large")
+    shape = [dimension.size for dimension in tensor.tensor_shape.dim[: _MAX_RANK + 1]]
+    if len(shape) > _MAX_RANK or min(shape, default=0) < 0:
+        raise InputError(f"the shape {shape} is negative or has more than {_MAX_RANK} axes")
+    content, values, size = tensor.tensor_content, getattr(tensor, field), math.prod(shape)
+    # Text is as long as it likes, so none of it is repeated.
+    if not content and size - len(values) > (MAX_REPEATED if dtype.kind != "O" else 0):
+        raise InputError(f"the shape {shape} is too large for the {len(values)} values sent")
     try:
-        if content := tensor.tensor_content:
-            return np.frombuffer(content, dtype).reshape(shape)
-        return _read_list(getattr(tensor, field), dtype, size).reshape(shape)
+        array = np.frombuffer(content, dtype) if content else _read_list(values, dtype, size)
+        return array.reshape(shape)
     except (ValueError, OverflowError):
         raise InputError(f"the values do not make a {dtype} array of shape {shape}") from None
 

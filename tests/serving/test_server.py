@@ -3,11 +3,16 @@ import signal
 import subprocess
 import sys
 import threading
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
 import numpy as np
 import pytest
+from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
+from grpc_health.v1.health_pb2_grpc import HealthStub
+from hypothesis import given
+from hypothesis import strategies as st
 
 from data_pipelines.errors import InputError
 from serving.address import Address
@@ -16,7 +21,8 @@ from serving.errors import ServingError
 from serving.server import Server
 from serving.service import Service
 from serving.shelf import Shelf
-from serving.wire.messages import GetModelStatusRequest
+from serving.wire.messages import PREDICTION_SERVICE, GetModelStatusRequest, PredictRequest
+from serving.wire.tensors import predict_request
 from tests.serving import toy
 from tests.serving.conftest import is_served, wait_until
 
@@ -85,6 +91,73 @@ def test_a_busy_port_is_refused(first_version):
         assert host == "127.0.0.1"
         with pytest.raises(InputError, match="port is free"):
             Server(first_version, int(port))
+
+
+@pytest.fixture(scope="module")
+def channel(toy_export):
+    with Server(toy_export, port=0) as server:
+        target = Address.parse(server.address).server
+        with grpc.insecure_channel(target, [("grpc.enable_http_proxy", 0)]) as channel:
+            yield channel
+
+
+def status_of(channel, content):
+    try:
+        channel.unary_unary(f"/{PREDICTION_SERVICE}/Predict")(content, timeout=30)
+    except grpc.RpcError as error:
+        return error.code().name
+    return "OK"
+
+
+def declared(dtype, *shape):
+    return {"dtype": dtype, "tensor_shape": {"dim": [{"size": size} for size in shape]}}
+
+
+@pytest.mark.parametrize(
+    ("signature", "inputs"),
+    [
+        ("", {"frames": declared("DT_UINT8", 1, 40_000, 32, 16, 3), "count": declared(3, 1)}),
+        ("", {"frames": declared("DT_UINT8", 16, 256, 32, 16, 3), "count": declared(3, 16)}),
+        ("", {str(name): declared("DT_INT32", 2**16) for name in range(1000)}),
+        ("images", {"images": declared("DT_STRING", 1, 10**7), "count": declared(3, 1)}),
+        ("describe", {"batch": declared("DT_INT32", 2**16)}),
+    ],
+)
+def test_a_size_that_is_only_declared_is_not_allocated(channel, signature, inputs):
+    request = PredictRequest(model_spec={"name": "toy", "signature_name": signature}, inputs=inputs)
+    tracemalloc.start()
+    try:
+        assert status_of(channel, request.SerializeToString()) == "INVALID_ARGUMENT"
+        assert tracemalloc.get_traced_memory()[1] < 2**20
+    finally:
+        tracemalloc.stop()
+
+
+@given(st.dictionaries(st.integers(0, 90), st.integers(0, 255), min_size=1, max_size=4))
+def test_a_damaged_request_is_answered_or_refused(channel, changes):
+    content = bytearray(predict_request("toy", "", toy.batch(1)).SerializeToString())
+    for place, value in changes.items():
+        content[place] = value
+    refusals = {"INVALID_ARGUMENT", "NOT_FOUND", "FAILED_PRECONDITION"}
+    assert status_of(channel, bytes(content)) in {"OK", *refusals}
+
+
+def test_a_busy_server_answers_its_health_probe(first_version, monkeypatch):
+    busy, release = threading.Barrier(5), threading.Event()
+    monkeypatch.setattr(Service, "predict", lambda *_: (busy.wait(30), release.wait(30)))
+    with Server(first_version, port=0) as server:
+        target = Address.parse(server.address).server
+        channel = grpc.insecure_channel(target, [("grpc.enable_http_proxy", 0)])
+        predict = channel.unary_unary(f"/{PREDICTION_SERVICE}/Predict")
+        calls = [predict.future(b"") for _ in range(4)]
+        try:
+            busy.wait(30)
+            for service in ("", PREDICTION_SERVICE):
+                answer = HealthStub(channel).Check(HealthCheckRequest(service=service), timeout=20)
+                assert answer.status == HealthCheckResponse.SERVING
+            assert not any(call.done() for call in calls)
+        finally:
+            release.set()
 
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
