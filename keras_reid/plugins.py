@@ -9,6 +9,7 @@ import importlib.util
 import os
 import pkgutil
 import sys
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -29,14 +30,15 @@ def register(part: _Part) -> _Part:
     return keras.saving.register_keras_serializable(_PACKAGE)(part)
 
 
-def find_plugin(name: str, what: str, built_in: list[str]) -> Any:
+def find_plugin(name: str, what: str, built_in: Sequence[str] = ()) -> Any:
     """What was registered as `name`. `what` and `built_in` describe it if there is none."""
     import_plugins()
     if part := keras.saving.get_registered_object(f"{_PACKAGE}>{name}"):
         return part
+    choices = f" Ours are: {', '.join(built_in)}." if built_in else ""
     raise InputError(
-        f"There is no {what} '{name}'. Name one of: {', '.join(built_in)}. If a Python file that "
-        f"you trust defines it with @keras_reid.register, set {FILES_VARIABLE} to that file."
+        f"There is no {what} '{name}'.{choices} If a Python file that you trust defines it with "
+        f"@keras_reid.register, set {FILES_VARIABLE} to that file's path."
     )
 
 

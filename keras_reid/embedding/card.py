@@ -1,7 +1,7 @@
 """What a client must know about a model in order to use it."""
 
 import json
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field
 
@@ -9,9 +9,11 @@ from data_pipelines.errors import InputError
 from data_pipelines.kinds import AnyPreparation
 from data_pipelines.settings import Settings
 from keras_reid.matching.calibration import Calibration
+from keras_reid.recipes.migration import FORMAT_VERSION, check_version
 
-FORMAT_VERSION = 1
 MAX_WIDTH = 512
+
+ModelKind = Literal["glimpses", "snippets"]
 
 
 class ModelCard(Settings):
@@ -19,8 +21,11 @@ class ModelCard(Settings):
 
     Attributes:
         format_version: The version of the run or export that holds this card.
-        fingerprint: A hash of the weights, the architecture and the preparation. Embeddings
-            can be compared only if their models' fingerprints are equal.
+        fingerprint: A hash of the weights, the architecture and the preparation, made once, when
+            the model is saved. Embeddings can be compared only if their fingerprints are equal.
+        checksum: The SHA-256 of the fingerprint and the run's `model.keras`. Format 1 has none.
+        kind: Whether a vector comes from a path of glimpses or from a snippet's weighted frames.
+            None if the model has no attention to show, or a format-1 export does not say.
         preparation: How to turn files into the model's input.
         width: The length of each vector.
         top_fraction: Two clips' similarity is the mean of this share of their best vector pairs.
@@ -30,6 +35,8 @@ class ModelCard(Settings):
 
     format_version: int = FORMAT_VERSION
     fingerprint: str
+    checksum: str | None = None
+    kind: ModelKind | None = None
     preparation: AnyPreparation
     width: int = Field(gt=0, le=MAX_WIDTH)
     top_fraction: float = Field(gt=0, le=1)
@@ -38,15 +45,11 @@ class ModelCard(Settings):
 
     @classmethod
     def from_json(cls, text: str | bytes, source: object) -> Self:
-        """Reads a card, blaming `source` if it is damaged or from a later release."""
+        """Reads a card of any format so far, blaming `source` if it is damaged or later."""
         try:
             values = json.loads(text)
-            is_newer = values["format_version"] > FORMAT_VERSION
-        except (ValueError, KeyError, TypeError):
+            version = int(values.pop("format_version"))
+        except (ValueError, KeyError, TypeError, AttributeError):
             raise InputError(f"{source}: the model card is damaged. Restore it.") from None
-        if is_newer:
-            raise InputError(
-                f"{source} has format version {values['format_version']}, and this release reads "
-                f"up to {FORMAT_VERSION}. Upgrade keras-reid."
-            )
+        check_version(version, source)
         return cls.parse(values, source)

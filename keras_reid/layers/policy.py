@@ -15,7 +15,7 @@ class LocationPolicy(keras.layers.Layer):
     Args:
         start: The mean before any training, with one component for each axis.
         sigma: The standard deviation of each component while exploring.
-        anchor: The cost of the mean's squared distance from `start`.
+        drift_penalty: The cost of the mean's squared distance from `start`.
 
     Call arguments:
         state: (paths, features).
@@ -25,10 +25,10 @@ class LocationPolicy(keras.layers.Layer):
     """
 
     def __init__(
-        self, start: Sequence[float], sigma: float, anchor: float = 0.0, **kwargs: Any
+        self, start: Sequence[float], sigma: float, drift_penalty: float = 0.0, **kwargs: Any
     ) -> None:
         super().__init__(**kwargs)
-        self.start, self.sigma, self.anchor = tuple(map(float, start)), sigma, anchor
+        self.start, self.sigma, self.drift_penalty = tuple(map(float, start)), sigma, drift_penalty
         bias = keras.initializers.Constant(np.arctanh(start))
         self.mean = keras.layers.Dense(
             len(start), "tanh", kernel_initializer="zeros", bias_initializer=bias
@@ -55,7 +55,11 @@ class LocationPolicy(keras.layers.Layer):
         log_probability = tf.where(tried, log_probability, 0)
         advantage = tf.stop_gradient(reward) - self.baseline(tf.stop_gradient(state))[:, 0]
         drift = tf.reduce_sum((self.mean(state) - np.array(self.start, np.float32)) ** 2, axis=1)
-        return advantage**2 - log_probability * tf.stop_gradient(advantage) + self.anchor * drift
+        return (
+            advantage**2
+            - log_probability * tf.stop_gradient(advantage)
+            + self.drift_penalty * drift
+        )
 
     def _distribution(self, state: tf.Tensor) -> Any:
         import tensorflow_probability as tfp  # Two seconds that inference need not pay.
@@ -63,5 +67,5 @@ class LocationPolicy(keras.layers.Layer):
         return tfp.distributions.Normal(self.mean(state), self.sigma)
 
     def get_config(self) -> dict[str, Any]:
-        names = ("start", "sigma", "anchor")
+        names = ("start", "sigma", "drift_penalty")
         return super().get_config() | {name: getattr(self, name) for name in names}

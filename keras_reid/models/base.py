@@ -1,18 +1,19 @@
 """What training, export and matching expect of every model."""
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pydantic
 import tensorflow as tf
 
-from data_pipelines.errors import InputError
 from data_pipelines.kinds import AnyPreparation
 from data_pipelines.preparation import Preparation, collate
 from data_pipelines.settings import Settings
+from keras_reid.embedding.card import ModelKind
 from keras_reid.models.learner import Learner, Tensors
+from keras_reid.models.stages import Descent, Stage
+from keras_reid.recipes.migration import FORMAT_VERSION, upgrade
 
 
 class ReidModel(Learner):
@@ -39,8 +40,7 @@ class ReidModel(Learner):
     settings_type: ClassVar[type[Settings]]
     input_kind: ClassVar[str]
     classifies: ClassVar[bool] = False
-    ends_in_closed_form: ClassVar[bool] = False
-    """Whether `fit_head` is called once the best checkpoint has been chosen."""
+    kind: ClassVar[ModelKind | None] = None
 
     def __init__(self, preparation: Preparation, settings: Any, people: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -97,17 +97,15 @@ class ReidModel(Learner):
     def load_pretrained(self) -> None:
         """Loads the weights that the settings name. Called once, before training."""
 
-    def pretraining(self, strategy: tf.distribute.Strategy) -> AbstractContextManager[Learner]:
-        """Lends a part of this model that is trained on its own first."""
-        raise InputError("This model has no pre-training stage. Set train.pretrain_share=0.")
-
-    @property
-    def has_closed_form(self) -> bool:
-        """Whether training starts with `fit_head`."""
-        return False
+    def stages(self) -> list[Stage]:
+        """How it is trained, in order."""
+        return [Descent()]
 
     def fit_head(self, features: Sequence[dict[str, np.ndarray]], labels: np.ndarray) -> None:
-        """Sets the head's weights in closed form from each clip's unpadded features."""
+        """Sets the head's weights in closed form from each clip's unpadded features.
+
+        The arrays are mapped from disk, and together may not fit in memory: see `Moments`.
+        """
         raise NotImplementedError
 
     @property
@@ -120,6 +118,7 @@ class ReidModel(Learner):
 
     def get_config(self) -> dict[str, Any]:
         return {
+            "format_version": FORMAT_VERSION,
             "name": self.name,
             "preparation": self.preparation.model_dump(mode="json"),
             "settings": self.settings.model_dump(mode="json"),
@@ -128,9 +127,14 @@ class ReidModel(Learner):
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Self:
+        settings = config["settings"]
+        if "format_version" not in config:
+            section = {"name": cls.__module__.rpartition(".")[2], **settings}
+            settings = upgrade({"model": section})["model"]
+            del settings["name"]
         model = cls(
             pydantic.TypeAdapter(AnyPreparation).validate_python(config["preparation"]),
-            cls.settings_type.model_validate(config["settings"]),
+            cls.settings_type.model_validate(settings),
             config["people"],
             name=config["name"],
         )

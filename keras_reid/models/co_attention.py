@@ -16,11 +16,12 @@ from keras_reid.layers.co_attention import CoAttention, window_mean
 from keras_reid.layers.instance_matching import InstanceMatching
 from keras_reid.layers.stream import ARRAYS, Stream, StreamSettings
 from keras_reid.layers.windowing import gather_windows
+from keras_reid.metric.losses import batch_hard_triplet, pairwise_verification
+from keras_reid.metric.stripes import StripeWhitening
+from keras_reid.metric.whitening import rotation_onto
 from keras_reid.models.base import ReidModel
 from keras_reid.models.learner import Tensors
-from keras_reid.training.losses import batch_hard_triplet, pairwise_verification
-from keras_reid.training.stripe_whitening import StripeWhitening
-from keras_reid.training.whitening import rotation_onto
+from keras_reid.models.stages import ClosedFormFit, Descent, Stage
 
 _TRIPLET_MARGIN = 0.3
 _ASKED_FOR_BY = {"flow": "input.flow=true", "pose": "input.pose=blazepose"}
@@ -64,6 +65,7 @@ class CoAttentionModel(ReidModel):
 
     settings_type = CoAttentionSettings
     input_kind = "video"
+    kind = "snippets"
     settings: CoAttentionSettings
 
     def __init__(
@@ -117,11 +119,12 @@ class CoAttentionModel(ReidModel):
         real = tf.sequence_mask(counts, dtype=tf.float32)[..., None]
         return self.outputs(counts, fused, weights * real)
 
-    def measure(self, batch: Tensors) -> Tensors:
+    def measure(self, batch: Tensors, training: bool = True) -> Tensors:
         settings, labels = self.settings, batch["label"]
         frames = self._real_frames(batch)
         rows = {
-            each.name: each(frames, training=settings.batch_statistics) for each in self.streams
+            each.name: each(frames, training=training and settings.batch_statistics)
+            for each in self.streams
         }
         windows, _ = self._windows(self.by_clip(rows, batch["count"]), batch["count"])
         fused = tf.reduce_mean(self._fuse(windows, batch["count"])[0], axis=1)
@@ -129,7 +132,8 @@ class CoAttentionModel(ReidModel):
 
         logits = self.identities(main)  # (batch, length, people)
         right = tf.gather(tf.reduce_mean(tf.nn.log_softmax(logits), 1), labels, batch_dims=1)
-        self.identities.remember(tf.reduce_mean(main, axis=1), labels)
+        if training:
+            self.identities.remember(tf.reduce_mean(main, axis=1), labels)
 
         verification = pairwise_verification(fused, labels)
         triplet = batch_hard_triplet(fused, labels, _TRIPLET_MARGIN)
@@ -139,24 +143,29 @@ class CoAttentionModel(ReidModel):
             "identity": -right,
             "verification": verification,
             "triplet": triplet,
+            "vectors": fused,
         }
 
-    @property
-    def has_closed_form(self) -> bool:
-        return self.settings.closed_form is not None
+    def stages(self) -> list[Stage]:
+        return [ClosedFormFit(), Descent()] if self.settings.closed_form else [Descent()]
 
     def fit_head(self, features: Sequence[dict[str, np.ndarray]], labels: np.ndarray) -> None:
         """Whitens each stream, then turns the guide's vectors to lie along the main stream's."""
         whitening = self.settings.closed_form or StripeWhitening()
-        target = None
+        fits = {
+            each.name: whitening.fit([clip[each.name] for clip in features], labels, self.width)
+            for each in self.streams
+        }
+
+        def vectors(clip: dict[str, np.ndarray], name: str) -> np.ndarray:
+            mean, kernel = fits[name]
+            return (clip[name].reshape(-1, len(mean)) - mean) @ kernel
+
         for stream in self.streams:
-            clips = [clip[stream.name] for clip in features]
-            mean, kernel = whitening.fit(clips, labels, self.width)
-            vectors = np.concatenate(clips).reshape(-1, len(mean)) @ kernel - mean @ kernel
-            if target is None:
-                target = vectors
-            else:
-                kernel = kernel @ rotation_onto(vectors, target)
+            mean, kernel = fits[stream.name]
+            if stream.name == "guide":
+                products = (vectors(clip, "guide").T @ vectors(clip, "main") for clip in features)
+                kernel = kernel @ rotation_onto(sum(products, next(products)))
             stream.set_projection(mean, kernel)
 
     def _real_frames(self, batch: Tensors) -> Tensors:

@@ -73,10 +73,12 @@ class DepthCnn(ReidModel):
         code = features["code"]
         return self.outputs(features["count"], code, logits=self.classifier(code))
 
-    def measure(self, batch: Tensors) -> Tensors:
-        logits = self.classifier(self.encode(batch, training=True)["code"][:, 0])
+    def measure(self, batch: Tensors, training: bool = True) -> Tensors:
+        codes = self.encode(batch, training)["code"][:, 0]
+        logits = self.classifier(codes)
         target = tf.one_hot(batch["label"], self.people)
         loss = keras.losses.categorical_crossentropy(
             target, logits, from_logits=True, label_smoothing=self.settings.label_smoothing
         )
-        return {"loss": loss, "accuracy": keras.metrics.categorical_accuracy(target, logits)}
+        accuracy = keras.metrics.categorical_accuracy(target, logits)
+        return {"loss": loss, "accuracy": accuracy, "vectors": codes}

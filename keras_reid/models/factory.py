@@ -7,7 +7,8 @@ from data_pipelines.errors import InputError
 from data_pipelines.settings import Settings
 from keras_reid import models
 from keras_reid.models.base import ReidModel
-from keras_reid.plugins import find_class
+from keras_reid.models.learner import MetricLoss
+from keras_reid.plugins import find_class, find_plugin
 from keras_reid.recipes.recipe import Recipe
 
 
@@ -16,13 +17,21 @@ def model_class(name: str) -> type[ReidModel]:
     return find_class(name, ReidModel, models, "model")
 
 
+def loss_function(name: str) -> MetricLoss:
+    """The user's own loss, as `train.losses` names it."""
+    loss = find_plugin(name, "loss")
+    return loss() if isinstance(loss, type) else loss
+
+
 def resolve_model(recipe: Recipe) -> Recipe:
     """Checks the recipe's `model` section, and writes out its defaults."""
     name = recipe.model["name"]
     cls = model_class(name)
     if cls.input_kind != recipe.input.kind:
         raise InputError(f"The model '{name}' reads {cls.input_kind}, not {recipe.input.kind}.")
-    settings = _settings(recipe).model_dump(mode="json")
+    for loss in recipe.train.losses:
+        loss_function(loss)
+    settings = model_settings(recipe).model_dump(mode="json")
     return recipe.model_copy(update={"model": {"name": name, **settings}})
 
 
@@ -33,7 +42,7 @@ def build_model(recipe: Recipe, people: int) -> ReidModel:
     if recipe.train.mixed_precision and tf.config.list_logical_devices("GPU"):
         keras.config.set_dtype_policy("mixed_float16")
     try:
-        model = model_class(recipe.model["name"])(recipe.input, _settings(recipe), people)
+        model = model_class(recipe.model["name"])(recipe.input, model_settings(recipe), people)
         model.create_weights()
     finally:
         keras.config.set_dtype_policy(policy)
@@ -41,6 +50,7 @@ def build_model(recipe: Recipe, people: int) -> ReidModel:
     return model
 
 
-def _settings(recipe: Recipe) -> Settings:
+def model_settings(recipe: Recipe) -> Settings:
+    """The recipe's `model` section, as its model reads it."""
     values = dict(recipe.model)
     return model_class(values.pop("name")).settings_type.parse(values, "The recipe's model")

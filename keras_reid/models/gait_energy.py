@@ -12,9 +12,10 @@ from data_pipelines.preparation import Preparation
 from data_pipelines.settings import Settings
 from keras_reid.embedding.card import MAX_WIDTH
 from keras_reid.layers.voxels import Voxelizer
+from keras_reid.metric.whitening import fit_whitening
 from keras_reid.models.base import ReidModel
 from keras_reid.models.learner import Tensors
-from keras_reid.training.whitening import fit_whitening
+from keras_reid.models.stages import ClosedFormFit, Stage
 
 
 class GaitEnergySettings(Settings):
@@ -41,9 +42,8 @@ class GaitEnergy(ReidModel):
         )
         self.projection = keras.layers.Dense(settings.width)
 
-    @property
-    def has_closed_form(self) -> bool:
-        return True
+    def stages(self) -> list[Stage]:
+        return [ClosedFormFit()]
 
     def encode(self, batch: Tensors) -> Tensors:
         voxels = self.voxelizer(batch["points"], batch["count"])
@@ -56,7 +56,5 @@ class GaitEnergy(ReidModel):
 
     def fit_head(self, features: Sequence[dict[str, np.ndarray]], labels: np.ndarray) -> None:
         energy = [clip["energy"] for clip in features]
-        mean, components = fit_whitening(
-            np.concatenate(energy), labels.repeat(list(map(len, energy))), self.width, shrinkage=1
-        )
+        mean, components, _ = fit_whitening(energy, labels, self.width, shrinkage=1)
         self.projection.set_weights([components, -mean @ components])

@@ -1,11 +1,17 @@
 """One step of gradient descent that gives the same result on any number of replicas."""
 
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import keras
 import tensorflow as tf
 
+from data_pipelines.errors import InputError
+
 Tensors = dict[str, tf.Tensor]
+
+MetricLoss = Callable[[tf.Tensor, tf.Tensor], tf.Tensor]
+"""From a whole batch's labels (batch,) and unit vectors (batch, width), to one loss or one each."""
 
 
 class Learner(keras.Model):
@@ -19,26 +25,45 @@ class Learner(keras.Model):
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.clip_norm: float | None = None
+        self.metric_losses: tuple[tuple[MetricLoss, float], ...] = ()
 
     def compile(
-        self, optimizer: Any = "adam", clip_norm: float | None = None, **kwargs: Any
+        self,
+        optimizer: Any = "adam",
+        clip_norm: float | None = None,
+        metric_losses: Mapping[MetricLoss, float] | None = None,
+        **kwargs: Any,
     ) -> None:
-        """As in Keras. `clip_norm` bounds the gradient's norm after the replicas are summed."""
+        """As in Keras, except that the model brings its own losses and figures.
+
+        Args:
+            optimizer: A Keras optimizer, or its name.
+            clip_norm: Bounds the gradient's norm after the replicas are summed.
+            metric_losses: Further losses on the examples' vectors, each with its weight.
+            **kwargs: For Keras.
+        """
+        for name in ("loss", "loss_weights", "metrics", "weighted_metrics"):
+            if kwargs.get(name) is not None:
+                raise InputError(
+                    f"{type(self).__name__} brings its own losses and figures, so {name}= would "
+                    "do nothing. To add a loss(labels, vectors), pass metric_losses={loss: 1.0}."
+                )
         super().compile(optimizer=optimizer, **{"jit_compile": False, **kwargs})
         self.clip_norm = clip_norm
+        self.metric_losses = tuple((metric_losses or {}).items())
 
-    def measure(self, batch: Tensors) -> Tensors:
-        """Per-example figures, each (batch,). `loss` is minimised; the others are only logged."""
+    def measure(self, batch: Tensors, training: bool = True) -> Tensors:
+        """Per-example figures, each (batch,). `loss` is minimised; the others are only logged.
+
+        `vectors`, (batch, any width), is what metric losses are given. Without `training`, no
+        weight may change.
+        """
         raise NotImplementedError(f"{type(self).__name__} is not trained by gradient descent.")
 
     def train_step(self, batch: Tensors) -> Tensors:
         replica = tf.distribute.get_replica_context()
-        replicas = replica.num_replicas_in_sync
         with tf.GradientTape() as tape:
-            logs = {
-                name: tf.reduce_mean(tf.cast(values, tf.float32)) / replicas
-                for name, values in self.measure(batch).items()
-            }
+            logs = self._shares(self.measure(batch), batch["label"])
             loss = self.optimizer.scale_loss(logs["loss"])
         weights = self.trainable_weights
         gradients = tape.gradient(
@@ -50,4 +75,31 @@ class Learner(keras.Model):
             limit = self.optimizer.scale_loss(tf.constant(self.clip_norm))
             gradients, _ = tf.clip_by_global_norm(gradients, limit, use_norm=norm)
         self.optimizer.apply_gradients(zip(gradients, weights, strict=True))
-        return replica.all_reduce("sum", logs)
+        return self._report(logs)
+
+    def test_step(self, batch: Tensors) -> Tensors:
+        self._report(self._shares(self.measure(batch, training=False), batch["label"]))
+        return self.get_metrics_result()
+
+    def _shares(self, figures: Tensors, labels: tf.Tensor) -> Tensors:
+        """This replica's share of each figure's mean over the whole batch."""
+        replica = tf.distribute.get_replica_context()
+        vectors = figures.pop("vectors", None)
+        means = {name: tf.reduce_mean(tf.cast(each, tf.float32)) for name, each in figures.items()}
+        for loss, weight in self.metric_losses:
+            if vectors is None:
+                raise InputError(
+                    f"A metric loss needs 'vectors' from {type(self).__name__}.measure."
+                )
+            units = tf.math.l2_normalize(tf.cast(vectors, tf.float32), axis=1)
+            whole = (replica.all_gather(tf.convert_to_tensor(x), axis=0) for x in (labels, units))
+            value = tf.reduce_mean(loss(*whole))
+            means[getattr(loss, "__name__", type(loss).__name__)] = value
+            means["loss"] += weight * value
+        return {name: mean / replica.num_replicas_in_sync for name, mean in means.items()}
+
+    def _report(self, shares: Tensors) -> Tensors:
+        """The whole batch's figures. Its loss joins the running mean that Keras reports."""
+        logs = tf.distribute.get_replica_context().all_reduce("sum", shares)
+        next(each for each in self.metrics if each.name == "loss").update_state(logs["loss"])
+        return logs

@@ -2,33 +2,38 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import keras
 import numpy as np
 import tensorflow as tf
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt
 
 from data_pipelines.preparation import Preparation
-from data_pipelines.settings import Settings
 from keras_reid.embedding.card import MAX_WIDTH
-from keras_reid.layers.body import Body
 from keras_reid.layers.eye import Eye
 from keras_reid.layers.glimpse_coder import Convolution, PerAxis, make_encoder
 from keras_reid.layers.noise import dropout, example_noise
 from keras_reid.layers.policy import LocationPolicy
+from keras_reid.layers.route import Exploration, Route, RouteSettings, by_path
 from keras_reid.layers.voxels import Voxelizer, Voxels
+from keras_reid.metric.moments import Moments
+from keras_reid.metric.whitening import whiten
+from keras_reid.models.autoencoder import GlimpseAutoencoder
 from keras_reid.models.base import ReidModel
 from keras_reid.models.learner import Learner, Tensors
-from keras_reid.training.autoencoder import GlimpseAutoencoder
-from keras_reid.training.whitening import by_distance, fit_whitening
+from keras_reid.models.reinforce import ReinforceSettings, aim_loss, answer_loss
+from keras_reid.models.stages import ClosedFormFit, Descent, Pretraining, Stage
+
+_SHRINKAGE = 0.3
 
 
-class RecurrentAttentionSettings(Settings):
-    """The defaults are the paper's, or else its author's public code's.
+class RecurrentAttentionSettings(ReinforceSettings, RouteSettings):
+    """The network, beside where its glimpses go and how that is trained.
+
+    The defaults are the paper's, or else its author's public code's.
 
     Attributes:
-        rank: 4 reads windows of point clouds, 3 single point clouds, 2 single depth images.
         extent: The grid's height, width and depth in metres.
         cell: A cell's side in metres.
         bins: A patch's resolution along y, x, z and t.
@@ -41,23 +46,9 @@ class RecurrentAttentionSettings(Settings):
         code: The width of a glimpse's code.
         core: The width of the LSTM.
         width: The width of a path's embedding.
-        shrinkage: How far the embedding's whitening is pulled towards none.
-        glimpses: Glimpses in a path.
-        embedded: How many of the glimpses after the first make the embedding; by default all.
-        paths: Paths through each window.
-        policy: `random` and `fixed` glimpses are controls for the `learned` ones.
-        sigma: How widely the policy explores, on a grid that spans -1 to 1.
-        shared_policy: If not, each glimpse has its own policy, which starts on the fixed path.
-        anchor: How strongly a policy is held near where it started.
-        wander: The chance in training that a glimpse goes to a random place on the body.
-        snap: Whether each glimpse moves to the nearest occupied cell.
-        reward: `correct` is 1 for a right last answer. `probability` is how much the glimpses
-            from a choice onwards raise the true person's.
-        policy_weight: How much REINFORCE trains the core and the encoder, beside the policy.
-        early_weight: The weight of cross-entropy at the glimpses before the last.
+        embedded_glimpses: How many of those after the first make the embedding; by default all.
     """
 
-    rank: Literal[2, 3, 4] = 4
     extent: tuple[PositiveFloat, PositiveFloat, PositiveFloat] = (2.5, 1.0, 2.0)
     cell: PositiveFloat = 0.01
     bins: PerAxis = (8, 8, 8, 8)
@@ -70,29 +61,7 @@ class RecurrentAttentionSettings(Settings):
     code: PositiveInt = 128
     core: PositiveInt = 256
     width: int = Field(128, gt=1, le=MAX_WIDTH)
-    shrinkage: float = Field(0.3, gt=0, le=1)
-    glimpses: int = Field(7, ge=2)
-    embedded: PositiveInt | None = None
-    paths: PositiveInt = 1
-    policy: Literal["learned", "random", "fixed"] = "learned"
-    sigma: PositiveFloat = 0.22
-    shared_policy: bool = True
-    anchor: NonNegativeFloat = 0.0
-    wander: float = Field(0.0, ge=0, le=1)
-    snap: bool = False
-    reward: Literal["correct", "probability"] = "correct"
-    policy_weight: NonNegativeFloat = 1.0
-    early_weight: NonNegativeFloat = 0.0
-    label_smoothing: float = Field(0.0, ge=0, lt=1)
-    dropout: float = Field(0.5, ge=0, lt=1)
-
-
-class _Noise(NamedTuple):
-    """Uniform numbers for each glimpse of each path, (windows, paths, glimpses, ...)."""
-
-    shares: tf.Tensor
-    location: tf.Tensor
-    wander: tf.Tensor
+    embedded_glimpses: PositiveInt | None = None
 
 
 class _Walk(NamedTuple):
@@ -102,8 +71,6 @@ class _Walk(NamedTuple):
     glimpses: list[tf.Tensor]
     codes: list[tf.Tensor]
     states: list[tf.Tensor]
-    trials: list[tuple[tf.Tensor, tf.Tensor]]
-    """Each policy's sample, and whether the glimpse went there."""
 
 
 @keras.saving.register_keras_serializable("keras_reid")
@@ -112,8 +79,8 @@ class RecurrentAttention(ReidModel):
 
     settings_type = RecurrentAttentionSettings
     input_kind = "depth"
+    kind = "glimpses"
     classifies = True
-    ends_in_closed_form = True
 
     def __init__(self, preparation: Preparation, settings: Any, people: int, **kwargs: Any) -> None:
         super().__init__(preparation, settings, people, **kwargs)
@@ -128,11 +95,13 @@ class RecurrentAttention(ReidModel):
         self.encoder.trainable = not settings.freeze_encoder
         self.where = keras.layers.Dense(settings.code)
         self.core = keras.layers.LSTMCell(settings.core)
-        starts = np.zeros((1, rank)) if settings.shared_policy else _fixed_path(settings)
-        self.policies = [LocationPolicy(start, settings.sigma, settings.anchor) for start in starts]
+        self.policies = [
+            LocationPolicy(start, settings.sigma, settings.drift_penalty)
+            for start in settings.policy_starts
+        ]
         self.action = keras.layers.Dense(people)
         self.projection = keras.layers.Dense(settings.width, trainable=False)
-        self._embedded = slice(1, settings.embedded and 1 + settings.embedded)
+        self._embedded = slice(1, settings.embedded_glimpses and 1 + settings.embedded_glimpses)
 
     def build(self, input_shape: Any = None) -> None:
         settings, where = self.settings, self.eye.describe(tf.zeros([1, 4])).shape[1]
@@ -146,147 +115,97 @@ class RecurrentAttention(ReidModel):
     def create_weights(self) -> None:
         self.build()  # A call would do the same, but would add seconds to opening a run.
 
+    def stages(self) -> list[Stage]:
+        return [Pretraining(self._lend_encoder), Descent(then=ClosedFormFit())]
+
     def encode(self, batch: Tensors) -> Tensors:
         voxels = self.eye.voxelizer(batch["points"], batch["count"])
-        walk = self._walk(voxels)
+        walk = self._walk(voxels, Route(self.settings, self.eye, self.policies, voxels))
         rows = {
             "state": walk.states[-1],
             "attention": self.eye.to_metres(tf.stack(walk.centres, axis=1)),
-            # The last state keeps only what tells the training people apart. For new people, what
-            # the chosen glimpses showed, and where, says more.
-            "what": tf.concat(walk.codes[self._embedded], axis=1),
-            "where": tf.concat(
-                [self.eye.describe(each) for each in walk.centres[self._embedded]], axis=1
-            ),
+            "seen": self._seen(walk),
         }
         return self.by_clip(rows, voxels.counts * self.settings.paths)
 
     def head(self, features: Tensors) -> Tensors:
-        embeddings = self.projection(tf.concat([features["what"], features["where"]], axis=-1))
-        logits = self.action(features["state"])
+        embeddings, logits = self.projection(features["seen"]), self.action(features["state"])
         return self.outputs(features["count"], embeddings, features["attention"], logits)
 
     def fit_head(self, features: Sequence[dict[str, np.ndarray]], labels: np.ndarray) -> None:
-        blocks = [np.concatenate([clip[name] for clip in features]) for name in ("what", "where")]
-        # The two blocks get equal variance, whatever their widths.
-        scale = np.concatenate(
-            [[(b.var(axis=0).sum() + 1e-6) ** -0.5] * b.shape[1] for b in blocks]
-        )
-        labels = labels.repeat([len(clip["what"]) for clip in features])
-        rows = np.hstack(blocks) * scale
-        mean, projection = fit_whitening(rows, labels, self.width - 1, self.settings.shrinkage)
-        kernel, bias = by_distance(rows, mean, projection, lift=3)
+        moments = Moments.of_clips([clip["seen"] for clip in features], labels)
+        # What was seen and where get equal variance, whatever their widths.
+        codes = len(range(self.settings.glimpses)[self._embedded]) * self.settings.code
+        blocks = np.split(moments.variances, [codes])
+        scale = np.concatenate([np.full(len(each), (each.sum() + 1e-6) ** -0.5) for each in blocks])
+        kernel, bias = whiten(moments.scaled(scale), self.width - 1, _SHRINKAGE).by_distance(lift=3)
         self.projection.set_weights([scale[:, None] * kernel, bias])
 
-    def measure(self, batch: Tensors) -> Tensors:
+    def measure(self, batch: Tensors, training: bool = True) -> Tensors:
         settings = self.settings
-        sizes = (2, settings.rank, 1, settings.code, settings.core)
+        sizes = (settings.rank + 3, settings.code, settings.core)
         noise = example_noise(batch["seed"], (settings.paths, settings.glimpses, sum(sizes)))
-        *place_noise, code_noise, state_noise = tf.split(noise, sizes, axis=-1)
-        walk = self._walk(self.eye.voxelizer(batch["points"], batch["count"]), _Noise(*place_noise))
-        states = self._replay(walk, _by_path(code_noise))
+        route_noise, code_noise, state_noise = tf.split(noise, sizes, axis=-1)
+        voxels = self.eye.voxelizer(batch["points"], batch["count"])
+        parts = settings, self.eye, self.policies, voxels
+        if training:
+            route = Exploration(*parts, route_noise, settings.random_glimpse_share)
+            walk, trials = self._replay(self._walk(voxels, route), code_noise), route.trials
+        else:
+            walk, trials = self._walk(voxels, Route(*parts)), []
 
+        states = tf.stack(walk.states, axis=1)
+        thinned = dropout(states, by_path(state_noise), settings.dropout * training)
         target = tf.one_hot(tf.repeat(batch["label"], settings.paths), self.people)
-        errors = keras.losses.categorical_crossentropy(
-            tf.stack([target] * settings.glimpses, axis=1),
-            self.action(dropout(tf.stack(states, 1), _by_path(state_noise), settings.dropout)),
-            from_logits=True,
-            label_smoothing=settings.label_smoothing,
-        )  # (windows × paths, glimpses)
-        loss = errors[:, -1] + settings.early_weight * tf.reduce_mean(errors[:, :-1], axis=1)
+        figures = aim_loss(settings, target, self.action(states), states, trials)
+        figures["loss"] += answer_loss(settings, target, self.action(thinned))
+        seen = self._seen(walk)
+        vectors = tf.reduce_mean(tf.reshape(seen, [-1, settings.paths, seen.shape[1]]), axis=1)
+        return figures | {"vectors": vectors}
 
-        answers = tf.nn.softmax(self.action(tf.stack(states, 1)))
-        belief = tf.reduce_sum(answers * target[:, None], axis=-1)  # (windows × paths, glimpses)
-        correct = keras.metrics.categorical_accuracy(target, answers[:, -1])
-        for step, (sample, tried) in enumerate(walk.trials):
-            gain = tf.reduce_mean(belief[:, step + 1 :], axis=1) - belief[:, step]
-            reward = correct if settings.reward == "correct" else gain
-            state = _scale_gradient(states[step], settings.policy_weight)
-            loss += self._policy(step).loss(state, sample, tried, reward) / len(walk.trials)
-        return {"loss": loss, "accuracy": correct}
+    def _walk(self, voxels: Voxels, route: Route) -> _Walk:
+        """The paper's figure: aim, glimpse, encode, remember."""
+        memory = self.core.get_initial_state(tf.reduce_sum(voxels.counts) * self.settings.paths)
+        state, steps = memory[0], []
+        for step in range(self.settings.glimpses):
+            centres = route.centres(step, state)  # (windows, paths, 4)
+            glimpse = self.eye(voxels, centres)  # (windows × paths, y, x, z, t, patches)
+            code = self.encoder(glimpse)  # (windows × paths, code)
+            state, memory = self._remember(code, by_path(centres), memory)
+            steps.append((by_path(centres), glimpse, code, state))
+        return _Walk(*map(list, zip(*steps, strict=True)))
+
+    def _replay(self, walk: _Walk, noise: tf.Tensor) -> _Walk:
+        """The same walk in training mode.
+
+        All glimpses are encoded as one batch, so that their statistics are those of inference.
+        """
+        together = self.encoder(tf.concat(walk.glimpses, axis=0), training=True)
+        codes, noise = tf.split(together, len(walk.glimpses)), by_path(noise)
+        states, memory = [], self.core.get_initial_state(tf.shape(noise)[0])
+        for step, code in enumerate(codes):
+            code = dropout(code, noise[:, step], self.settings.dropout)
+            state, memory = self._remember(code, walk.centres[step], memory)
+            states.append(state)
+        return walk._replace(codes=codes, states=states)
+
+    def _remember(self, code: tf.Tensor, centres: tf.Tensor, memory: Any) -> tuple[tf.Tensor, Any]:
+        return self.core(code + self.where(self.eye.describe(centres)), memory)
+
+    def _seen(self, walk: _Walk) -> tf.Tensor:
+        """What the chosen glimpses showed, then where they were.
+
+        For new people this says more than the last state, which keeps only what tells the
+        training people apart.
+        """
+        places = map(self.eye.describe, walk.centres[self._embedded])
+        return tf.concat([*walk.codes[self._embedded], *places], axis=1)
 
     @contextmanager
-    def pretraining(self, strategy: tf.distribute.Strategy) -> Iterator[Learner]:
+    def _lend_encoder(self, strategy: tf.distribute.Strategy) -> Iterator[Learner]:
         glimpses = self.settings.paths * self.settings.glimpses
         with strategy.scope():
             autoencoder = GlimpseAutoencoder(self.eye, self.encoder, glimpses)
         self.encoder.trainable = True
         yield autoencoder
         self.encoder.trainable = not self.settings.freeze_encoder
-
-    def _walk(self, voxels: Voxels, noise: _Noise | None = None) -> _Walk:
-        """Follows every path of every window. Without noise, it is deterministic."""
-        settings, body = self.settings, Body(voxels)
-        onto, windows = body if settings.snap else None, tf.reduce_sum(voxels.counts)
-        shares = noise.shares if noise else tf.repeat(_even_shares(settings)[None], windows, axis=0)
-        memory = self.core.get_initial_state(windows * settings.paths)
-        walk = _Walk([], [], [], [], [])
-        for step in range(settings.glimpses):
-            centres = self.eye.on_body(body, shares[:, :, step])
-            if step and settings.policy != "random":
-                place = self._choose(walk, noise)
-                wanders = noise.wander[:, :, step] < settings.wander if noise else False
-                centres = tf.where(wanders, centres, self.eye.aim(place, settings.paths, onto))
-            walk.centres.append(_by_path(centres))
-            walk.glimpses.append(self.eye(voxels, centres))
-            walk.codes.append(self.encoder(walk.glimpses[-1]))
-            state, memory = self._remember(walk.codes[-1], walk.centres[-1], memory)
-            walk.states.append(state)
-        return walk
-
-    def _choose(self, walk: _Walk, noise: _Noise | None) -> tf.Tensor:
-        """Where each path's next glimpse is aimed. With noise, `walk` records what was tried."""
-        settings, step, state = self.settings, len(walk.states), walk.states[-1]
-        if settings.policy == "fixed":
-            return tf.repeat(_fixed_path(settings)[[step - 1]], tf.shape(state)[0], axis=0)
-        policy = self._policy(step - 1)
-        if not noise:
-            return policy(state)
-        sample = policy.sample(state, _by_path(noise.location)[:, step])
-        walk.trials.append((sample, _by_path(noise.wander)[:, step, 0] >= settings.wander))
-        return sample
-
-    def _replay(self, walk: _Walk, noise: tf.Tensor) -> list[tf.Tensor]:
-        """The walk's states again, in training mode.
-
-        All glimpses are encoded as one batch, so that their statistics are those of inference.
-        """
-        codes = self.encoder(tf.concat(walk.glimpses, axis=0), training=True)
-        states, memory = [], self.core.get_initial_state(tf.shape(noise)[0])
-        for step, code in enumerate(tf.split(codes, len(walk.glimpses))):
-            code = dropout(code, noise[:, step], self.settings.dropout)
-            state, memory = self._remember(code, walk.centres[step], memory)
-            states.append(state)
-        return states
-
-    def _remember(self, code: tf.Tensor, centres: tf.Tensor, memory: Any) -> tuple[tf.Tensor, Any]:
-        return self.core(code + self.where(self.eye.describe(centres)), memory)
-
-    def _policy(self, step: int) -> LocationPolicy:
-        """The policy that chooses where to go after glimpse `step`."""
-        return self.policies[step % len(self.policies)]
-
-
-def _by_path(values: tf.Tensor) -> tf.Tensor:
-    """From (windows, paths, ...) to (windows × paths, ...)."""
-    return tf.reshape(values, [-1, *values.shape[2:]])
-
-
-def _scale_gradient(values: tf.Tensor, scale: float) -> tf.Tensor:
-    return scale * values + (1 - scale) * tf.stop_gradient(values)
-
-
-def _fixed_path(settings: RecurrentAttentionSettings) -> np.ndarray:
-    """A location for each glimpse but the first, down the grid's middle from head to knees."""
-    path = np.zeros((settings.glimpses - 1, settings.rank), np.float32)
-    path[:, 0] = np.linspace(0.5, -0.6, len(path))
-    return path
-
-
-def _even_shares(settings: RecurrentAttentionSettings) -> np.ndarray:
-    """(paths, glimpses, 2) numbers that stand in for uniform noise, spread evenly over [0, 1)."""
-    golden = (np.sqrt(5) - 1) / 2
-    path, glimpse = np.ogrid[: settings.paths, : settings.glimpses]
-    cells = (path + 0.5) / settings.paths + golden * glimpse
-    frames = 0.5 + golden * (path + settings.paths * glimpse)
-    return (np.stack([cells, frames], axis=-1) % 1).astype(np.float32)

@@ -56,12 +56,14 @@ class SkeletonClassifier(ReidModel):
         code = features["code"]
         return self.outputs(features["count"], code, logits=self.classifier(code))
 
-    def measure(self, batch: Tensors) -> Tensors:
-        scores = self.classifier(self.encode(batch, training=True)["code"][:, 0])
+    def measure(self, batch: Tensors, training: bool = True) -> Tensors:
+        codes = self.encode(batch, training)["code"][:, 0]
+        scores = self.classifier(codes)
         target = tf.one_hot(batch["label"], self.people)
         if self.settings.method == "svm":
             # Keras's `categorical_hinge` takes the best wrong score to be at least zero.
             loss = tf.reduce_max(scores + 1 - target, 1) - tf.reduce_sum(scores * target, 1)
         else:
             loss = keras.losses.categorical_crossentropy(target, scores, from_logits=True)
-        return {"loss": loss, "accuracy": keras.metrics.categorical_accuracy(target, scores)}
+        accuracy = keras.metrics.categorical_accuracy(target, scores)
+        return {"loss": loss, "accuracy": accuracy, "vectors": codes}

@@ -11,9 +11,11 @@ from data_pipelines.preparation import Preparation
 from data_pipelines.settings import Settings
 from data_pipelines.skeleton.measurements import MEASUREMENTS
 from keras_reid.layers.windowing import gather_windows
+from keras_reid.metric.moments import Moments
+from keras_reid.metric.whitening import Whitening
 from keras_reid.models.base import ReidModel
 from keras_reid.models.learner import Tensors
-from keras_reid.training.whitening import by_distance
+from keras_reid.models.stages import ClosedFormFit, Stage
 
 
 class SkeletonNearestSettings(Settings):
@@ -35,9 +37,8 @@ class SkeletonNearest(ReidModel):
     def width(self) -> int:
         return MEASUREMENTS + 1
 
-    @property
-    def has_closed_form(self) -> bool:
-        return True
+    def stages(self) -> list[Stage]:
+        return [ClosedFormFit()]
 
     def encode(self, batch: Tensors) -> Tensors:
         frames, count = batch["measurements"], batch["count"]
@@ -48,6 +49,7 @@ class SkeletonNearest(ReidModel):
         return self.outputs(features["count"], self.projection(features["mean"]))
 
     def fit_head(self, features: Sequence[dict[str, np.ndarray]], labels: np.ndarray) -> None:
-        rows = np.concatenate([clip["mean"] for clip in features])
-        scale = np.diag(1 / rows.std(axis=0).clip(1e-4))
-        self.projection.set_weights(by_distance(rows, rows.mean(axis=0), scale, lift=10))
+        moments = Moments.of_clips([clip["mean"] for clip in features], labels)
+        scale = 1 / np.sqrt(moments.variances).clip(1e-4)
+        standard = Whitening(moments.mean, np.diag(scale), moments.variances * scale**2)
+        self.projection.set_weights(standard.by_distance(lift=10))

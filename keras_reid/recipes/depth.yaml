@@ -31,12 +31,12 @@ model:
   freeze_encoder: false
   core: 128
   glimpses: 5
-  embedded: 2
+  embedded_glimpses: 2
   sigma: 0.06
   shared_policy: false
-  anchor: 2.0
-  wander: 0.3
-  snap: true
+  drift_penalty: 2.0
+  random_glimpse_share: 0.3
+  snap_to_body: true
   reward: probability
   policy_weight: 0.1
   early_weight: 1.0

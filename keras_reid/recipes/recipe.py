@@ -6,13 +6,23 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 import yaml
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 from data_pipelines.errors import InputError
 from data_pipelines.kinds import AnyAugmentation, AnyPreparation
 from data_pipelines.settings import Settings
+from keras_reid.recipes.migration import FORMAT_VERSION, check_version, refuse_moved, upgrade
 
 _BUILT_IN = Path(__file__).parent
+_RUN_FILES = {".lock", "data.json", "card.json"}
+"""What tells the `config.yaml` of a run from a file that someone wrote."""
 
 
 class TrainSettings(Settings):
@@ -29,6 +39,7 @@ class TrainSettings(Settings):
         schedule: What the rate does after its warm-up.
         warmup_share: The share of the steps over which the rate rises from zero.
         clip_norm: A bound on the norm of the whole batch's gradient.
+        losses: Registered losses to add to the model's own, each with its weight.
         validations: How many times a stage is validated and checkpointed.
         mixed_precision: Compute in float16 where there is a GPU.
         seed: Decides the initial weights, the batches, the noise and any automatic split.
@@ -47,6 +58,7 @@ class TrainSettings(Settings):
     schedule: Literal["cosine", "constant"] = "cosine"
     warmup_share: float = Field(0.05, ge=0, lt=1)
     clip_norm: PositiveFloat | None = 5.0
+    losses: dict[str, NonNegativeFloat] = Field(default_factory=dict)
     validations: PositiveInt = 5
     mixed_precision: bool = False
     seed: NonNegativeInt = 0
@@ -71,7 +83,7 @@ class Recipe(Settings):
     Attributes:
         input: How clips are prepared.
         augment: How training examples are drawn from them.
-        model: `name`, a file of `keras_reid.models`, and that model's settings.
+        model: `name`, a file of `keras_reid.models` or a registered model, and its settings.
         train: How it is fitted.
         match: How its embeddings are compared.
         search: The space that `keras-reid tune` searches.
@@ -94,7 +106,8 @@ class Recipe(Settings):
 
     def to_yaml(self) -> str:
         """The recipe with every default written out, as `load_recipe` reads it."""
-        return yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
+        values = {"format_version": FORMAT_VERSION} | self.model_dump(mode="json")
+        return yaml.safe_dump(values, sort_keys=False, allow_unicode=True)
 
 
 RecipeLike = Recipe | str | PathLike[str]
@@ -118,6 +131,7 @@ def load_recipe(recipe: RecipeLike, overrides: Mapping[str, Any] | None = None) 
         for part in reversed(key.split(".")):
             value = {part: value}
         values = _merge(values, value)
+    refuse_moved(values, source)
     return Recipe.parse(values, source)
 
 
@@ -144,6 +158,10 @@ def _read(name: str, folder: Path, children: tuple[Path, ...]) -> dict[str, Any]
     values = _parse_yaml(path.read_bytes(), path)
     if not isinstance(values, dict):
         raise InputError(f"{path} is not a recipe: it should hold 'key: value' lines.")
+    if "format_version" in values:
+        check_version(values.pop("format_version"), path)
+    elif path.name == "config.yaml" and _RUN_FILES & {each.name for each in path.parent.iterdir()}:
+        values = upgrade(values)
     if "extends" not in values:
         return values
     parent = _read(str(values.pop("extends")), path.parent, (*children, path))

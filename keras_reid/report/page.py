@@ -77,7 +77,7 @@ def write_report(
         mistakes=list(sections.mistakes(results)) if pictures else [],
         attention=list(sections.attention(results)) if pictures else [],
         training=list(sections.training({name: each.history for name, each in runs.items()})),
-        view=turning_view(results) if pictures and results.attention_axes == 3 else None,
+        view=turning_view(results) if pictures and results.card.kind == "glimpses" else None,
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )

@@ -114,12 +114,6 @@ class Results:
         calibration = self.card.calibration
         return Thresholds(calibration, self.evaluation.ranking.people) if calibration else None
 
-    @property
-    def attention_axes(self) -> int:
-        """3 if the model takes glimpses, 2 if it weighs frames, and 0 if it has no attention."""
-        attention = self.evaluation.embeddings[self.queries[0].tracklet].attention
-        return attention.ndim if attention.shape[1] > 1 else 0
-
     @cached_property
     def _columns(self) -> tuple[Tracklet, ...]:
         pairing, known = self.evaluation.pairing, by_person(self.dataset.train)

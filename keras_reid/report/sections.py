@@ -68,7 +68,7 @@ def mistakes(results: Results) -> Iterator[Exhibit]:
 
 def attention(results: Results) -> Iterator[Exhibit]:
     """What the model looks at, in pictures."""
-    if results.attention_axes == 3:
+    if results.card.kind == "glimpses":
         yield _exhibit(
             depth.glimpse_paths(results),
             "Glimpse paths",
@@ -88,7 +88,7 @@ def attention(results: Results) -> Iterator[Exhibit]:
             "The body is lit around each glimpse's centre. Arrows are jumps in space and time.",
             is_wide=True,
         )
-    if results.attention_axes == 2:
+    if results.card.kind == "snippets" and results.card.preparation.windows.length > 1:
         for query in results.examples(2):
             yield _exhibit(
                 video.snippet_attention(results, query),

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Self
 
 import keras
@@ -15,8 +16,9 @@ from keras_reid.embedding.card import ModelCard
 from keras_reid.embedding.embedder import Embedder
 from keras_reid.matching.calibration import Calibration
 from keras_reid.models.base import ReidModel
-from keras_reid.models.factory import model_class
+from keras_reid.models.factory import model_settings
 from keras_reid.recipes.recipe import Recipe
+from keras_reid.runs.first_format import first_fingerprint
 from keras_reid.runs.folder import Run
 
 
@@ -34,6 +36,7 @@ class KerasEmbedder(Embedder):
         """Wraps a model that is being trained with `recipe` on `people`."""
         card = ModelCard(
             fingerprint=fingerprint(model),
+            kind=model.kind,
             preparation=model.preparation,
             width=model.width,
             top_fraction=recipe.match.top_fraction,
@@ -45,16 +48,22 @@ class KerasEmbedder(Embedder):
     def from_run(cls, run: Run) -> Self:
         """Loads a run's final model, in float32, and checks it against the run's card."""
         card = run.card
-        model_class(run.recipe.model["name"])  # Importing the class lets Keras find it.
+        other = InputError(
+            f"{run.model_file} is damaged, or is not the model that {run.card_file.name} "
+            "describes. Restore both from the same run."
+        )
+        model_settings(run.recipe)  # Imports the classes that Keras must find, or says which lack.
         try:
+            if card.checksum and card.checksum != _checksum(run.model_file, card.fingerprint):
+                raise other
             model = keras.saving.load_model(run.model_file, compile=False)
+        except InputError:
+            raise
         except Exception as error:  # Keras lets through whatever zipfile, json and h5py raise.
             raise InputError(f"{run.model_file} is missing or damaged. Restore it.") from error
-        if fingerprint(model) != card.fingerprint or model.preparation != card.preparation:
-            raise InputError(
-                f"{run.model_file} is not the model that {run.card_file.name} describes. "
-                "Restore both from the same run."
-            )
+        is_same = card.checksum or first_fingerprint(model, run.model_file) == card.fingerprint
+        if not is_same or model.preparation != card.preparation:
+            raise other
         return cls(model, card, str(run.path.resolve()))
 
     def predict(self, batch: Batch) -> Batch:
@@ -62,22 +71,24 @@ class KerasEmbedder(Embedder):
 
     def save(self, run: Run, calibration: Calibration | None = None) -> None:
         """Writes the model, then the card, whose presence marks the run as trained."""
-        final = {"fingerprint": fingerprint(self.model), "calibration": calibration}
-        self.card = self.card.model_copy(update=final)
-        self.address = str(run.path.resolve())
+        name = fingerprint(self.model)
         with atomic_path(run.model_file) as draft:
             self.model.save(draft)
+        final = {"fingerprint": name, "checksum": _checksum(run.model_file, name)}
+        self.card = self.card.model_copy(update=final | {"calibration": calibration})
+        self.address = str(run.path.resolve())
         write_text(run.card_file, self.card.model_dump_json())
 
 
 def fingerprint(model: ReidModel) -> str:
-    """A hash of the weights, the architecture and the preparation.
-
-    Settings at their defaults are left out, so adding a setting keeps old fingerprints valid.
-    """
-    parts = (model.preparation, model.settings)
-    settings = [part.model_dump(mode="json", exclude_defaults=True) for part in parts]
+    """A hash of the weights, the architecture and the preparation, to name a new model by."""
+    settings = [part.model_dump(mode="json") for part in (model.preparation, model.settings)]
     digest = hashlib.sha256(json.dumps(settings, sort_keys=True).encode())
     for weight in model.weights:
         digest.update(weight.numpy().tobytes())
     return digest.hexdigest()
+
+
+def _checksum(file: Path, fingerprint: str) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, lambda: hashlib.sha256(fingerprint.encode())).hexdigest()

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +13,9 @@ from data_pipelines.errors import InputError
 from data_pipelines.storage import hold_folder, read_json, write_text
 from keras_reid.embedding.card import ModelCard
 from keras_reid.recipes.recipe import Recipe, load_recipe
+
+_FIRST_KINDS = {"recurrent_attention": "glimpses", "co_attention": "snippets"}
+"""What cards of format 1 leave unsaid, by the model's name."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,10 @@ class Run:
                 f"{self.path} holds no trained model. Give the --out folder of a training; if it "
                 "was interrupted, repeat its command to finish it."
             )
-        return ModelCard.from_json(self.card_file.read_bytes(), self.card_file)
+        card = ModelCard.from_json(self.card_file.read_bytes(), self.card_file)
+        if card.checksum or card.kind:
+            return card
+        return card.model_copy(update={"kind": _FIRST_KINDS.get(self.recipe.model["name"])})
 
     @property
     def metrics(self) -> dict[str, Any]:
@@ -110,12 +116,17 @@ class Run:
         write_text(self._history_file, json.dumps([*rows, row], indent=1))
 
     @contextmanager
-    def claim(self, recipe: Recipe) -> Iterator[None]:
-        """Holds the folder for training with `recipe`, refusing to overwrite anything else."""
+    def claim(
+        self, recipe: Recipe, resolve: Callable[[Recipe], Recipe] = load_recipe
+    ) -> Iterator[None]:
+        """Holds the folder for training with `recipe`, refusing to overwrite anything else.
+
+        `resolve` writes out the settings that a run of an earlier release does not list.
+        """
         with hold_folder(self.recipe_file, "run"):
             if not self.exists():
                 write_text(self.recipe_file, recipe.to_yaml())
-            elif changes := list(_changes(self.recipe.model_dump(), recipe.model_dump())):
+            elif changes := list(_changes(resolve(self.recipe).model_dump(), recipe.model_dump())):
                 raise InputError(
                     f"{self.path} holds a different run ({'; '.join(changes[:3])}). "
                     "Choose another --out, or delete it."

@@ -12,6 +12,7 @@ from tqdm import tqdm
 
 from data_pipelines.batches import TrainingBatches
 from data_pipelines.errors import InputError
+from keras_reid.models.factory import loss_function
 from keras_reid.models.learner import Learner
 from keras_reid.recipes.recipe import TrainSettings
 from keras_reid.runs.folder import Run
@@ -25,7 +26,7 @@ Figures = dict[str, float]
 
 
 @dataclass(frozen=True)
-class Stage:
+class Loop:
     """One stretch of gradient descent, which resumes from its own checkpoint.
 
     Attributes:
@@ -43,11 +44,10 @@ class Stage:
     def run(self, batches: TrainingBatches, run: Run, team: Team) -> None:
         """Trains up to `settings.steps`. All workers must call this together."""
         learner, steps = self.learner, self.settings.steps
-        if not steps:
-            return
         file = run.checkpoints / f"{self.name}.npz"
         with team.strategy.scope():
-            learner.compile(make_optimizer(self.settings), self.settings.clip_norm)
+            losses = {loss_function(name): weight for name, weight in self.settings.losses.items()}
+            learner.compile(make_optimizer(self.settings), self.settings.clip_norm, losses)
             learner.optimizer.build(learner.trainable_weights)
         state = [*learner.variables, *learner.optimizer.variables]
 

@@ -4,15 +4,11 @@ from collections.abc import Callable
 
 from data_pipelines.cache import ClipCache
 from data_pipelines.datasets.dataset import Dataset
-from data_pipelines.datasets.protocol import by_person
-from keras_reid.evaluation.scoring import embed_tracklets, score
-from keras_reid.matching.calibration import Calibration, calibrate
+from keras_reid.evaluation.scoring import score
 from keras_reid.runs.embedder import KerasEmbedder
 from keras_reid.runs.folder import Run
 from keras_reid.training.checkpoint import read_checkpoint, restore, snapshot, write_checkpoint
 from keras_reid.training.loop import Figures
-
-_FAMILIAR_CLIPS = 4
 
 OnValidation = Callable[[int, Figures], None]
 
@@ -53,15 +49,3 @@ class Selection:
         best = read_checkpoint(self._file)
         restore(self._embedder.model.weights, best)
         return int(best["step"])
-
-    def calibrate(self, bounded: bool) -> Calibration | None:
-        """Calibrates the current weights on the validation clips."""
-        clips = list(self._dataset.val)
-        familiar = clips[0].person in self._dataset.people
-        if familiar:
-            # With one validation clip a person, true matches must come from training clips.
-            for own in by_person(self._dataset.train).values():
-                clips += own[:: max(len(own) // _FAMILIAR_CLIPS, 1)][:_FAMILIAR_CLIPS]
-        embeddings = embed_tracklets(self._embedder, clips, self._cache.load)
-        vectors = [embeddings[clip].vectors for clip in clips]
-        return calibrate([(clips, vectors)], self._embedder.card.top_fraction, familiar, bounded)

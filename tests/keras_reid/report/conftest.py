@@ -66,7 +66,12 @@ def stage_run(folder, kind, split, **settings):
 
     people = dataset.people if dataset.is_closed_set else ()
     card = ModelCard(
-        fingerprint="0", preparation=recipe.input, width=8, top_fraction=0.25, people=people
+        fingerprint="0",
+        kind="glimpses" if kind == "depth" else "snippets",
+        preparation=recipe.input,
+        width=8,
+        top_fraction=0.25,
+        people=people,
     )
     model = Staged(card, dataset)
     held_out = dataset.train + dataset.test

@@ -43,7 +43,9 @@ def fitter(model):
     def views(clip, preparation, rng):
         return [{"frames": clip["frames"] + COPY}]
 
-    return ClosedForm(model, TRACKLETS, SimpleNamespace(load=load), Team.discover(), views)
+    return ClosedForm(
+        model, TRACKLETS, SimpleNamespace(load=load, folder=None), Team.discover(), views
+    )
 
 
 def test_copies_are_fitted_under_their_persons_label():
@@ -54,15 +56,25 @@ def test_copies_are_fitted_under_their_persons_label():
 
 
 def test_cross_fit_embeds_the_plain_clips_of_people_whom_the_fit_never_saw():
-    groups = fitter(Witness(PREPARATION, None, 12)).cross_fit(TRACKLETS)
+    groups = fitter(Witness(PREPARATION, None, 12)).cross_fit()
     for tracklets, vectors in groups:
         assert np.concatenate(vectors).tolist() == [[int(each.person), 0] for each in tracklets]
     assert sum(len(tracklets) for tracklets, _ in groups) == closed_form.SHUFFLES * len(TRACKLETS)
     assert len({tuple(tracklets) for tracklets, _ in groups}) > closed_form.FOLDS
 
 
-def test_the_frames_that_are_encoded_are_bounded(monkeypatch):
+def test_over_budget_everyone_is_still_fitted_with_one_window_a_clip(monkeypatch):
     monkeypatch.setattr(closed_form, "FRAME_BUDGET", 80)
+    monkeypatch.setattr(closed_form, "_ROUND", 5)
     model = Witness(PREPARATION, None, 12)
     fitter(model).fit(TRACKLETS)
-    assert model.frames == 2 * 80
+    assert (model.seen % COPY).tolist() == np.arange(12).repeat(4).tolist()
+    assert model.frames == 2 * len(TRACKLETS) * PREPARATION.windows.length
+
+
+def test_cross_fitting_draws_its_few_clips_from_all_the_people(monkeypatch):
+    monkeypatch.setattr(closed_form, "CROSS_FIT_CLIPS", 16)
+    groups = fitter(Witness(PREPARATION, None, 12)).cross_fit()
+    people = {each.person for tracklets, _ in groups for each in tracklets}
+    assert len(people) == 8
+    assert max(people) > "07"

@@ -19,9 +19,9 @@ class GlimpseAutoencoder(Learner):
         self.glimpses = glimpses
         self.built = True
 
-    def measure(self, batch: Tensors) -> Tensors:
+    def measure(self, batch: Tensors, training: bool = True) -> Tensors:
         voxels = self.eye.voxelizer(batch["points"], batch["count"])
         shares = example_noise(batch["seed"], (self.glimpses, 2))
         seen = self.eye(voxels, self.eye.on_body(Body(voxels), shares))
-        error = self.decoder(self.encoder(seen, training=True)) - seen
+        error = self.decoder(self.encoder(seen, training=training)) - seen
         return {"loss": tf.reduce_mean(error**2, axis=[1, 2, 3, 4, 5])}

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
 
-from keras_reid.training.losses import batch_hard_triplet, pairwise_verification
+from keras_reid.metric.losses import batch_hard_triplet, pairwise_verification
 
 
 @given(st.lists(st.integers(0, 2), min_size=1, max_size=7))

@@ -1,0 +1,1 @@
+"""Metric learning: losses for gradient descent, and whitening in closed form."""

@@ -1,0 +1,122 @@
+"""Carrying out the stages that a model lists."""
+
+import logging
+from collections.abc import Sequence
+
+import tensorflow as tf
+
+from data_pipelines.batches import TrainingBatches
+from data_pipelines.cache import ClipCache
+from data_pipelines.datasets.dataset import Dataset
+from data_pipelines.errors import InputError
+from keras_reid.models.stages import ClosedFormFit, Descent, Pretraining, Stage
+from keras_reid.recipes.recipe import Recipe
+from keras_reid.runs.embedder import KerasEmbedder
+from keras_reid.runs.folder import Run
+from keras_reid.training.calibrating import calibrate_model
+from keras_reid.training.closed_form import ClosedForm
+from keras_reid.training.loop import Figures, Loop
+from keras_reid.training.selection import OnValidation, Selection
+from keras_reid.training.strategy import Team
+
+logger = logging.getLogger(__name__)
+
+
+class Trainer:
+    """Trains the model of `embedder` into `run`. All workers must use theirs together."""
+
+    def __init__(
+        self,
+        embedder: KerasEmbedder,
+        recipe: Recipe,
+        dataset: Dataset,
+        cache: ClipCache,
+        run: Run,
+        team: Team,
+        on_validation: OnValidation | None = None,
+    ) -> None:
+        self._embedder, self._model = embedder, embedder.model
+        self._recipe, self._dataset, self._cache = recipe, dataset, cache
+        self._run, self._team = run, team
+        self._selection = Selection(embedder, dataset, cache, run, on_validation)
+        self._everyone = (*dataset.train, *(dataset.val if dataset.val_is_held_out else ()))
+        self._stages = self._model.stages()
+        self._head = next((each.then for each in self._stages if isinstance(each, Descent)), None)
+
+    def train(self) -> None:
+        """Runs the stages, and on the chief saves the weights that did best on validation."""
+        self._check(self._stages)
+        train = self._recipe.train
+        loop = Loop("train", self._model, train, self._validate)
+        solved = None
+        for stage in self._stages:
+            match stage:
+                case Pretraining():
+                    self._pretrain(stage)
+                case ClosedFormFit():
+                    solved = self._solve(stage, self._team)
+                    if self._team.is_chief:
+                        loop.log(self._run, 0, {})
+                case Descent() if train.steps:
+                    loop.run(self._batches(), self._run, self._team)
+                case Descent() if self._team.is_chief and not solved:
+                    loop.log(self._run, 0, {})
+        if self._team.is_chief:
+            step = self._selection.restore_best()
+            logger.info("Keeping the weights of step %d, the best on validation.", step)
+            self.save(None if step else solved)
+
+    def save(self, solved: ClosedForm | None = None) -> None:
+        """Finishes the model as it stands: fits any head that follows descent, and calibrates.
+
+        Args:
+            solved: The fit that is all of the model's training, if descent added nothing to it.
+                It is cheap, so in the end it takes in the clips that were held out of it.
+        """
+        closed_form = solved or self._solve_head()
+        calibration = calibrate_model(
+            self._embedder, self._recipe, self._dataset, self._cache, closed_form, bool(solved)
+        )
+        if closed_form:
+            closed_form.fit(self._everyone if solved else self._dataset.train)
+        self._embedder.save(self._run, calibration)
+
+    def _check(self, stages: Sequence[Stage]) -> None:
+        for kind, key, what in (
+            (Pretraining, "pretrain_share", "pre-training"),
+            (Descent, "steps", "gradient descent"),
+        ):
+            if getattr(self._recipe.train, key) and not any(isinstance(s, kind) for s in stages):
+                raise InputError(f"This model has no stage of {what}. Set train.{key}=0.")
+
+    def _pretrain(self, stage: Pretraining) -> None:
+        train = self._recipe.train
+        if steps := int(train.steps * train.pretrain_share):
+            changes = {"steps": steps, "optimizer": "adamw", "schedule": "cosine", "losses": {}}
+            changes["learning_rate"] = train.pretrain_learning_rate
+            with stage.lend(self._team.strategy) as learner:
+                loop = Loop("pretrain", learner, train.model_copy(update=changes))
+                loop.run(self._batches(), self._run, self._team)
+
+    def _solve(self, stage: ClosedFormFit, team: Team) -> ClosedForm:
+        views, seed = self._recipe.augment.views, self._recipe.train.seed
+        closed_form = ClosedForm(self._model, self._everyone, self._cache, team, views, seed)
+        closed_form.fit(self._dataset.train)
+        return closed_form
+
+    def _solve_head(self) -> ClosedForm | None:
+        """Fits the head that follows descent, if there is one, on the chief alone."""
+        return self._solve(self._head, Team(tf.distribute.get_strategy())) if self._head else None
+
+    def _validate(self, step: int) -> Figures:
+        # Class scores judge the training people, and do not pass through the head.
+        if not {each.person for each in self._dataset.val} <= set(self._embedder.card.people):
+            self._solve_head()
+        return self._selection.validate(step)
+
+    def _batches(self) -> TrainingBatches:
+        train = self._recipe.train
+        sizes = train.batch_size, train.clips_per_person
+        return TrainingBatches(
+            self._dataset.train, self._cache, self._recipe.augment, *sizes, train.seed
+        )
