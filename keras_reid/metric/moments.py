@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -89,7 +90,7 @@ def person_blocks(
     block: list[tuple[np.ndarray, object]] = []
     people = np.unique(labels)
     for person in people:
-        block += [(rows(clips[index]), person) for index in np.flatnonzero(labels == person)]
+        block += [(rows(clip), person) for clip in compress(clips, labels == person)]
         sizes = [len(each) for each, _ in block]
         if sum(sizes) >= _BLOCK_ROWS or person == people[-1]:
             arrays, names = zip(*block, strict=True)

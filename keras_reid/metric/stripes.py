@@ -53,7 +53,7 @@ class StripeWhitening(Settings):
         kernel = kernel * np.maximum(variances, 1, dtype=np.float32) ** -self.damping
         if chosen is not None:
             kernel = (chosen @ kernel.reshape(stripes, -1, width)).reshape(-1, width)
-        return mean.ravel().astype(np.float32), kernel
+        return np.ravel(mean).astype(np.float32), kernel
 
     def _choose_channels(
         self, clips: Sequence[np.ndarray], labels: np.ndarray, most: int

@@ -14,7 +14,7 @@ _ALIGNMENT = 64
 def spool(items: Iterable[Prepared], folder: Path) -> list[Prepared]:
     """The same arrays, mapped from a file in `folder` that has no name and goes when they do."""
     with tempfile.TemporaryFile(dir=folder) as file:
-        places = []
+        places: list[dict[str, tuple]] = []
         for item in items:
             places.append({})
             for name, array in item.items():
