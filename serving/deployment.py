@@ -1,11 +1,12 @@
-"""The files that run an export's folder on the official TF-Serving image."""
+"""The files that run an export's folder on the official TF-Serving image, and the API with it."""
 
 import json
 from pathlib import Path
 
 from data_pipelines.storage import write_text
 from data_pipelines.windows import MAX_REQUEST_CLIPS
-from serving.versions import model_name
+from serving.address import Address
+from serving.versions import list_versions, model_name
 
 IMAGE = "tensorflow/serving:2.20.0"
 MOUNT = "/models/export"
@@ -42,7 +43,8 @@ prometheus_config {
 """
 
 _COMPOSE = f"""\
-# docker compose up -d
+# docker compose up -d                  vectors, from TF-Serving
+# docker compose --profile api up -d    and names, from the HTTP service
 services:
   serving:
     image: {IMAGE}
@@ -55,7 +57,7 @@ services:
       # Batching is for GPUs and trusted clients: one bad request fails the others in its batch.
       # - --enable_batching
       # - --batching_parameters_file={MOUNT}/batching.config
-    # The server has no authentication, so only this machine can reach it.
+    # Whoever reaches it can predict and reload its configuration, so only this machine can.
     ports:
       - 127.0.0.1:8500:8500
       - 127.0.0.1:8501:8501
@@ -68,15 +70,53 @@ services:
     restart: unless-stopped
 """
 
+_COMPOSE_API = """
+  api:
+    profiles: [api]
+    # Made in keras-reid's source folder by: docker build -t keras-reid .
+    image: keras-reid
+    pull_policy: never
+    command:
+      - api
+      - /data/people.db
+      # A gallery stays with the version that it was enrolled with.
+      - --model={address}/${{MODEL_VERSION:-{version}}}
+      # Only Docker's port on loopback leads here. To publish it further, use --tls or a proxy.
+      - --host=0.0.0.0
+      - --behind-tls-proxy
+    environment: [KERAS_REID_IDENTIFY_TOKEN, KERAS_REID_MANAGE_TOKEN]
+    ports:
+      - 127.0.0.1:8080:8080
+    volumes:
+      - gallery:/data
+    depends_on: [serving]
+    read_only: true
+    tmpfs: [/tmp]
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+    restart: unless-stopped
+
+volumes:
+  gallery:
+"""
+
+
+def is_deployed(folder: Path) -> bool:
+    """Whether `write_deployment` has written here."""
+    models = folder / "models.config"
+    return models.is_file() and MOUNT.encode() in models.read_bytes()
+
 
 def write_deployment(folder: Path) -> None:
     """Writes the Compose file and TF-Serving's settings. Files that are there are kept."""
     name = json.dumps(model_name(folder), ensure_ascii=False)
+    address = Address("serving:8500", model_name(folder))
+    version = max(list_versions(folder), default=1)
     files = {
         "models.config": _MODELS.format(name=name, mount=MOUNT),
         "batching.config": _BATCHING,
         "monitoring.config": _MONITORING,
-        "compose.yaml": _COMPOSE,
+        "compose.yaml": _COMPOSE + _COMPOSE_API.format(address=address, version=version),
     }
     for file, text in files.items():
         if not (folder / file).exists():

@@ -1,5 +1,6 @@
 """From a trained run to the next version of a SavedModel for TF-Serving."""
 
+from os import PathLike
 from pathlib import Path
 
 import keras
@@ -12,12 +13,13 @@ from data_pipelines.preparation import Batch, Preparation, collate
 from data_pipelines.storage import atomic_path, private_folder
 from data_pipelines.windows import MAX_REQUEST_FRAMES
 from keras_reid.embedding.card import ModelCard
+from keras_reid.embedding.opening import open_model
 from keras_reid.models.base import ReidModel
 from keras_reid.models.learner import Tensors
 from keras_reid.runs.embedder import KerasEmbedder
 from keras_reid.runs.folder import Run
 from serving import encoded, signatures
-from serving.deployment import SHARED_MODE, write_deployment
+from serving.deployment import SHARED_MODE, is_deployed, write_deployment
 from serving.guards import batch_check, guard, passing
 from serving.saved_model import SavedModelEmbedder
 from serving.versions import list_versions, model_name
@@ -28,15 +30,17 @@ TOLERANCE = 1e-4
 """How far any output of an export may be from the trained model's."""
 
 
-def export_run(run: Path, out: Path) -> Path:
-    """Adds a run's model to the folder `out` as its next version, and returns that version."""
-    return export_model(KerasEmbedder.from_run(Run(run)), Path(out))
+def export_run(run: str | PathLike[str], out: str | PathLike[str]) -> Path:
+    """Adds a run or a ready model to the folder `out` as its next version, and returns that."""
+    trained = open_model(run)
+    if not isinstance(trained, KerasEmbedder):
+        raise InputError(f"{run} has been exported already. Give its run, or copy the folder.")
+    return export_model(trained, Path(out))
 
 
 def export_model(trained: KerasEmbedder, out: Path) -> Path:
     """As `export_run`. The version appears whole, and only if it answers as `trained` does."""
-    if Run(out).exists() or (out / "saved_model.pb").exists():
-        raise InputError(f"{out} is a run or a single version. Export to a folder of its own.")
+    _check_folder(out)
     private_folder(out)
     requests = _example_requests(trained.card.preparation)
     with FileLock(out / ".lock"):
@@ -47,6 +51,14 @@ def export_model(trained: KerasEmbedder, out: Path) -> Path:
             _compare(SavedModelEmbedder(draft), trained, requests)
         write_deployment(out)
     return version
+
+
+def _check_folder(out: Path) -> None:
+    """An export only adds, so there is no `force`. It adds to an earlier export, or to nothing."""
+    has_versions = any((each / "saved_model.pb").exists() for each in list_versions(out).values())
+    is_export = (has_versions or is_deployed(out)) and not Run(out).exists()
+    if out.is_file() or (any(out.glob("[!.]*")) and not is_export):
+        raise InputError(f"{out} holds something else. Export to a folder of its own.")
 
 
 def _write_graph(model: ReidModel, card: ModelCard, folder: Path) -> None:

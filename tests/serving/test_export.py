@@ -8,7 +8,7 @@ import pytest
 from data_pipelines.errors import InputError
 from data_pipelines.preparation import collate, row_count
 from keras_reid.embedding.opening import open_model
-from serving.export import export_model
+from serving.export import export_model, export_run
 from serving.server import Server
 from serving.versions import list_versions
 from tests.serving import toy
@@ -143,6 +143,24 @@ def test_an_export_that_differs_is_not_published(tmp_path, monkeypatch, error):
     assert [path.name for path in tmp_path.iterdir()] == [".lock"]
 
 
-def test_a_version_is_not_exported_into(toy_export):
+@pytest.mark.parametrize("file", ["saved_model.pb", "compose.yaml", "models.config", "1/a.png", ""])
+def test_nothing_else_is_exported_into(tmp_path, file):
+    own = tmp_path / "out" / file
+    own.parent.mkdir(parents=True, exist_ok=True)
+    own.write_text("mine")
+    before = set(tmp_path.rglob("*"))
     with pytest.raises(InputError, match="folder of its own"):
-        toy.export(toy_export / "1", seed=1)
+        toy.export(tmp_path / "out", seed=1)
+    assert set(tmp_path.rglob("*")) == before
+
+
+def test_an_emptied_export_is_added_to_and_tidied(toy_export, tmp_path):
+    shutil.copy(toy_export / "models.config", tmp_path)
+    (killed := tmp_path / ".partial-0123abcd").mkdir(0o700)
+    assert toy.export(tmp_path, seed=1) == tmp_path / "1"
+    assert not killed.exists()
+
+
+def test_an_export_is_not_exported_again(toy_export, tmp_path):
+    with pytest.raises(InputError, match="exported already"):
+        export_run(toy_export, tmp_path)

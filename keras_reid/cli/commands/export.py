@@ -1,4 +1,4 @@
-"""Write a run's model as the next version of a SavedModel for TF-Serving."""
+"""Write a model as the next version of a SavedModel for TF-Serving."""
 
 import argparse
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 
 def configure(parser: argparse.ArgumentParser) -> None:
     """Adds the command's arguments."""
-    parser.add_argument("run", type=Path, metavar="RUN", help="a trained run's folder")
+    parser.add_argument("run", metavar="RUN", help="a trained run's folder, or a ready model")
     parser.add_argument(
         "--out", type=Path, metavar="DIR", required=True, help="gets DIR/1, then DIR/2, and so on"
     )
