@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from data_pipelines.depth.reading.faults import decoding
+from data_pipelines.faults import decoding
 from data_pipelines.limits import check_array_size
 from data_pipelines.records import Clip, Track
 

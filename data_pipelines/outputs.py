@@ -13,7 +13,7 @@ from os import PathLike
 from pathlib import Path
 
 from data_pipelines.errors import InputError
-from data_pipelines.frames import FRAME_SUFFIXES
+from data_pipelines.frames import is_frame
 from data_pipelines.records import Clip
 from data_pipelines.storage import atomic_path
 
@@ -64,7 +64,7 @@ class Output:
         other = f"Choose another file for the {self.name}"
         clips = [each for each in inputs if isinstance(each, Clip)]
         folders = (_identity(clip.path) for clip in clips if not clip.files)
-        if path.suffix.lower() in FRAME_SUFFIXES and _identity(path.parent) in folders:
+        if is_frame(path) and _identity(path.parent) in folders:
             return f"would become a frame of the clip in its folder. {other}"
         if os.path.lexists(path) and not path.is_file():
             return f"is a folder, a device or a broken link. {other}"

@@ -9,6 +9,9 @@ from data_pipelines.errors import InputError
 
 Split = Literal["train", "val", "test", "query", "gallery"]
 
+Kind = Literal["video", "depth"]
+"""Colour or depth, by the name of the recipe that reads it."""
+
 Box = tuple[float, float, float, float]
 """Left, top, width and height, in pixels."""
 

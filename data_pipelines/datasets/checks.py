@@ -1,12 +1,12 @@
 """What is wrong with a data set's labels and splits, found without decoding a frame."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 
 from data_pipelines.datasets.protocol import answerable, by_person
+from data_pipelines.faults import some
 from data_pipelines.records import Clip, Tracklet
-
-_NAMES_SHOWN = 5
 
 
 def clip_faults(tracklets: Sequence[Tracklet]) -> Iterator[str]:
@@ -66,17 +66,22 @@ def scoring_faults(
         yield f"The {name} gallery holds one person, so no answer could be wrong. Add another."
 
 
+def spelling_cautions(tracklets: Sequence[Tracklet]) -> Iterator[str]:
+    """Names of people or cameras that differ only in case, spacing or what cannot be seen."""
+    people, cameras = {each.person for each in tracklets}, {each.camera for each in tracklets}
+    for things, names in (("people", people), ("cameras", cameras)):
+        spellings = defaultdict(list)
+        for name in sorted(filter(None, names)):
+            spellings[_as_seen(name)].append(name)
+        for alike in spellings.values():
+            if len(alike) > 1:
+                yield f"{' and '.join(map(repr, alike))} count as different {things}."
+
+
 def cautions(
     train: Sequence[Tracklet], query: Sequence[Tracklet], gallery: Sequence[Tracklet]
 ) -> Iterator[str]:
     """What does not stop training, but changes the meaning of the test's figures."""
-    spellings = defaultdict(list)
-    for person in by_person([*train, *query, *gallery]):
-        spellings[person.casefold()].append(person)
-    for names in spellings.values():
-        if len(names) > 1:
-            yield f"{' and '.join(map(repr, names))} count as different people."
-
     if divided := [each.person for each in query if each.part != (0.0, 1.0)]:
         yield (
             f"The only clip of {some(divided)} is tested on its end and trained on its start, "
@@ -97,10 +102,9 @@ def is_closed_set(
     return {each.person for each in (*query, *gallery)} <= {each.person for each in train}
 
 
-def some(names: Sequence[str]) -> str:
-    """The first few of `names`, and how many others there are."""
-    others = len(names) - _NAMES_SHOWN
-    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {others} more" if others > 0 else "")
+def _as_seen(name: str) -> str:
+    kept = (letter for letter in name if unicodedata.category(letter) not in ("Cf", "Zs"))
+    return "".join(kept).casefold()
 
 
 def _identity(clip: Clip) -> Hashable:

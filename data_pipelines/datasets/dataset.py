@@ -15,7 +15,7 @@ from data_pipelines.datasets.layouts.tree import Tree
 from data_pipelines.datasets.protocol import Protocol, by_person
 from data_pipelines.datasets.splits import hold_out_test, hold_out_val
 from data_pipelines.errors import InputError
-from data_pipelines.faults import raise_faults
+from data_pipelines.faults import raise_faults, some
 from data_pipelines.preparation import Preparation
 from data_pipelines.records import UNLABELLED, Clip, Split, Tracklet
 
@@ -62,6 +62,11 @@ class Dataset:
         return tuple(dict.fromkeys(self.query + self.gallery))
 
     @property
+    def tracklets(self) -> tuple[Tracklet, ...]:
+        """Those of every split."""
+        return (*self.train, *self.val, *self.test, *self.unlabelled)
+
+    @property
     def is_closed_set(self) -> bool:
         """Whether everyone in the test is also in training."""
         return checks.is_closed_set(self.train, self.query, self.gallery)
@@ -70,7 +75,7 @@ class Dataset:
         """The manifest, the clips, and every other file that `preparation` reads for them."""
         if self.source.is_file():
             yield self.source
-        for tracklet in (*self.train, *self.val, *self.test, *self.unlabelled):
+        for tracklet in self.tracklets:
             yield tracklet.clip
             with suppress(InputError):
                 yield from map(Path, preparation.sources(tracklet.clip))
@@ -94,11 +99,14 @@ class Dataset:
 
     def cautions(self) -> list[str]:
         """What to bear in mind when reading the test's figures."""
-        cautions = list(checks.cautions(self.train, self.query, self.gallery))
+        cautions = [
+            *checks.spelling_cautions(self.tracklets),
+            *checks.cautions(self.train, self.query, self.gallery),
+        ]
         if self.unlabelled and (self.train or self.query):
             cautions.append(
                 "Some clips have no person, and are trained on as clips of anyone: "
-                f"{checks.some([str(each.clip) for each in self.unlabelled])}. Fill in any name "
+                f"{some([str(each.clip) for each in self.unlabelled])}. Fill in any name "
                 "that was forgotten. If they show test people, that flatters the figures."
             )
         return cautions
@@ -130,7 +138,7 @@ def open_dataset(
     raise_faults(path, faults)
     dataset = split_dataset(layout, tracklets, seed, closed_set)
     raise_faults(path, dataset.faults())
-    for caution in dataset.cautions():
+    for caution in (*layout.cautions(), *dataset.cautions()):
         logger.warning("%s: %s", path, caution)
     return dataset
 
@@ -149,6 +157,8 @@ def read_tracklets(
     layout = detect_layout(Path(path), unlabelled)
     tracklets = layout.tracklets()
     raise_faults(path, layout.faults)
+    for caution in (*layout.cautions(), *checks.spelling_cautions(tracklets)):
+        logger.warning("%s: %s", path, caution)
     if by_camera and isinstance(layout, Tree) and not any(each.camera for each in tracklets):
         return [Tracklet(each.clip, UNLABELLED, each.person) for each in tracklets]
     return list({tracklet.clip: tracklet for tracklet in tracklets}.values())

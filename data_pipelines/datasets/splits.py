@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from data_pipelines.datasets.protocol import answerable, by_person
-from data_pipelines.frames import IMAGE_SUFFIXES
+from data_pipelines.frames import is_frame
 from data_pipelines.records import Split, Tracklet
 
 OPEN_SET_PEOPLE = 20
@@ -91,4 +91,4 @@ def _alternating_cameras(own: list[Tracklet], rng: random.Random) -> list[Trackl
 
 
 def _is_one_picture(tracklet: Tracklet) -> bool:
-    return tracklet.clip.path.suffix.lower() in IMAGE_SUFFIXES
+    return is_frame(tracklet.clip.path)

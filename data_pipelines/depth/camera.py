@@ -8,8 +8,9 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
-from data_pipelines.depth.reading.faults import decoding
 from data_pipelines.errors import InputError
+from data_pipelines.faults import decoding
+from data_pipelines.frames import part
 from data_pipelines.memory import MemoryClip
 from data_pipelines.records import Clip
 from data_pipelines.settings import Settings
@@ -96,7 +97,7 @@ class Camera(Mounting):
 
 def camera_file(clip: Clip) -> Path | None:
     """The nearest `camera.json` in or above the clip, unless the clip names its camera."""
-    path = Path(os.path.normpath(clip.path.absolute()))
+    path = Path(os.path.normpath(part(clip, "depth").path.absolute()))
     files = (folder / CAMERA_FILE for folder in (path, *path.parents))
     if clip.sensor or isinstance(clip, MemoryClip):
         return None

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from data_pipelines.depth.points import cubes, thin
-from data_pipelines.depth.reading.faults import decoding
+from data_pipelines.faults import decoding
 
 _CELL = 0.1  # Metres between the points that vote for a plane, so that votes measure area.
 _PATCH = 0.5  # Metres. Each cube of this side proposes the plane through its points.

@@ -4,9 +4,9 @@ from typing import Literal
 
 import numpy as np
 
-from data_pipelines.depth.reading.faults import decoding
 from data_pipelines.depth.units import LARGEST_PERSON
 from data_pipelines.errors import InputError, NoPersonError
+from data_pipelines.faults import decoding
 from data_pipelines.frames import frame_files
 from data_pipelines.limits import check_array_size, check_clip_length
 from data_pipelines.preparation import ArraySpec, Preparation, Prepared
@@ -44,7 +44,7 @@ class SkeletonPreparation(Preparation):
         return {"measurements": values.astype(np.float32)}
 
     def sources(self, clip: Clip) -> list[str]:
-        return list(map(str, frame_files(clip)))
+        return list(map(str, frame_files(clip, "depth")))
 
 
 def _read(clip: Clip) -> tuple[np.ndarray, np.ndarray]:

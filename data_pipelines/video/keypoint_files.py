@@ -8,14 +8,16 @@ from typing import Any
 import numpy as np
 
 from data_pipelines.errors import InputError
-from data_pipelines.frames import IMAGE_SUFFIXES
+from data_pipelines.frames import frame_files, is_frame
+from data_pipelines.limits import check_text_size
+from data_pipelines.memory import MemoryClip
 from data_pipelines.records import Box, Clip
-from data_pipelines.video.reading import colour_files
 
 JOINTS = 17
 
 _AS_COCO = {
     17: list(range(17)),
+    **{count: list(range(17)) for count in (26, 133, 136)},  # Halpe and whole bodies
     18: [0, 15, 14, 17, 16, 5, 2, 6, 3, 7, 4, 11, 8, 12, 9, 13, 10],  # OpenPose's COCO model
     25: [0, 16, 15, 18, 17, 5, 2, 6, 3, 7, 4, 12, 9, 13, 10, 14, 11],  # OpenPose's BODY_25
 }
@@ -25,9 +27,11 @@ _MALFORMED = (ValueError, KeyError, TypeError, AttributeError, RecursionError)
 
 def keypoint_files(clip: Clip) -> list[Path]:
     """The clip's one COCO file, or else OpenPose's file for each frame."""
-    files = colour_files(clip)
+    if isinstance(clip, MemoryClip):
+        raise InputError(f"{clip}: this model reads keypoints from beside a clip. Give its files.")
+    files = frame_files(clip, "video")
     first = files[0]
-    is_images = first.suffix.lower() in IMAGE_SUFFIXES
+    is_images = is_frame(first)
     coco = first.with_name("keypoints.json") if is_images else first.with_suffix(".keypoints.json")
     if coco.exists():
         return [coco]
@@ -56,7 +60,7 @@ class KeypointFiles:
         self._files = keypoint_files(clip)
         self._coco: dict[int, list[np.ndarray]] | None = None
         if not self._files[0].name.endswith(_OPENPOSE_ENDING):
-            self._coco = _read_coco(self._files[0], [file.name for file in colour_files(clip)])
+            self._coco = _read_coco(self._files[0], frame_files(clip, "video"))
 
     def person(self, index: int, box: Box) -> np.ndarray:
         """The keypoints that best fill a box of frame `index`: (17, 3), or zeros if none do."""
@@ -84,12 +88,13 @@ class KeypointFiles:
             ) from None
 
 
-def _read_coco(file: Path, names: list[str]) -> dict[int, list[np.ndarray]]:
-    """Reads a list of results or an annotation file, for the frames called `names`."""
+def _read_coco(file: Path, frames: list[Path]) -> dict[int, list[np.ndarray]]:
+    """Reads a list of results or an annotation file, for a clip's frames or its one video."""
     content = _read_json(file)
-    indices = {name: index for index, name in enumerate(names)}
-    is_video = Path(names[0]).suffix.lower() not in IMAGE_SUFFIXES
+    indices = {frame.name: index for index, frame in enumerate(frames)}
+    is_video = not is_frame(frames[0])
     people = defaultdict(list)
+    index: int | None
     try:
         images = {}
         if isinstance(content, dict):
@@ -97,9 +102,15 @@ def _read_coco(file: Path, names: list[str]) -> dict[int, list[np.ndarray]]:
             content = content["annotations"]
         for entry in content:
             image = images.get(entry["image_id"], entry["image_id"])
-            index = image if isinstance(image, int) else indices.get(PureWindowsPath(image).name)
+            if isinstance(image, int):
+                index = image
+            elif is_video:  # AlphaPose calls a video's frames "0.jpg", "1.jpg" and so on.
+                stem = PureWindowsPath(image).stem
+                index = int(stem) if stem.isdecimal() else None
+            else:
+                index = indices.get(PureWindowsPath(image).name)
             if index is not None:
-                if index >= len(names) and not is_video:
+                if index >= len(frames) and not is_video:
                     raise ValueError(f"image_id {index} is past the last frame, counting from 0")
                 people[index].append(_joints(entry["keypoints"]))
     except _MALFORMED as error:
@@ -117,7 +128,10 @@ def _read_coco(file: Path, names: list[str]) -> dict[int, list[np.ndarray]]:
 
 def _read_json(file: Path) -> Any:
     try:
+        check_text_size(file, file.stat().st_size)
         return json.loads(file.read_bytes())
+    except InputError:
+        raise
     except (OSError, *_MALFORMED) as error:
         raise InputError(f"{file} cannot be read as JSON ({error}). Write it again.") from None
 
@@ -125,7 +139,7 @@ def _read_json(file: Path) -> Any:
 def _joints(values: Any) -> np.ndarray:
     joints = np.array(values, np.float64).reshape(-1, 3)
     if len(joints) not in _AS_COCO:
-        raise ValueError(f"a person has {len(joints)} keypoints, not 17, 18 or 25")
+        raise ValueError(f"a person has {len(joints)} keypoints, not 17, 18, 25, 26, 133 or 136")
     joints[~np.isfinite(joints).all(axis=1)] = 0
     joints[:, 2] = joints[:, 2].clip(0, 1)  # COCO's annotations say 2 for visible.
     return joints[_AS_COCO[len(joints)]]

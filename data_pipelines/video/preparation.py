@@ -11,6 +11,7 @@ import numpy as np
 from pydantic import Field
 
 from data_pipelines.errors import InputError, NoPersonError
+from data_pipelines.frames import frame_files
 from data_pipelines.limits import check_array_size, check_clip_length
 from data_pipelines.preparation import ArraySpec, Preparation, Prepared
 from data_pipelines.records import Box, Clip
@@ -18,7 +19,7 @@ from data_pipelines.video.blazepose import estimate_keypoints
 from data_pipelines.video.cropping import crop, whole
 from data_pipelines.video.flow import optical_flow
 from data_pipelines.video.keypoint_files import JOINTS, KeypointFiles, keypoint_files
-from data_pipelines.video.reading import colour_files, declared_frames, read_frames
+from data_pipelines.video.reading import declared_frames, read_frames
 from data_pipelines.windows import Windows
 
 logger = logging.getLogger(__name__)
@@ -97,7 +98,7 @@ class VideoPreparation(Preparation):
         }
 
     def sources(self, clip: Clip) -> list[str]:
-        files = colour_files(clip) + (keypoint_files(clip) if self.pose == "files" else [])
+        files = frame_files(clip, "video") + (keypoint_files(clip) if self.pose == "files" else [])
         return [str(file) for file in files]
 
     def _pose_finder(self, clip: Clip) -> _FindPose:

@@ -64,22 +64,38 @@ def add_clips(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--sensor", metavar="NAME", help="a depth camera, in place of camera.json")
     parser.add_argument(
-        "--tracks", type=Path, metavar="FILE", help="MOT text, where CLIP is a whole scene"
+        "--tracks",
+        type=Path,
+        metavar="FILE",
+        help="where CLIP is a whole scene: MOT text, a CSV file or Ultralytics' labels folder",
     )
     parser.add_argument(
         "--track", type=int, action="append", default=[], metavar="N", help="use only this track"
+    )
+    parser.add_argument(
+        "--first-frame", type=int, metavar="N", help="the tracks' number for the first frame"
+    )
+    parser.add_argument(
+        "--class",
+        dest="person_class",
+        metavar="CLASS",
+        help="the tracks' class of people, or 'any'",
     )
 
 
 def clips(args: argparse.Namespace) -> "list[Clip]":
     """The clips that the arguments of `add_clips` name."""
-    from dataclasses import replace
+    from data_pipelines.clips import as_clip
+    from keras_reid.embedding.clips import track_clips
 
-    from keras_reid.embedding.clips import as_clips, track_clips
-
-    if args.track and not args.tracks:
-        raise InputError("--track picks from a tracker's output. Give that with --tracks.")
-    if args.tracks and len(args.clips) > 1:
-        raise InputError(f"--tracks describes one video (received {len(args.clips)} clips).")
-    named = track_clips(args.clips[0], args.tracks, args.track) if args.tracks else args.clips
-    return [replace(clip, sensor=args.sensor) for clip in as_clips(named)]
+    named = [as_clip(path, args.sensor) for path in args.clips]
+    if not args.tracks:
+        if args.track or args.first_frame is not None or args.person_class:
+            raise InputError(
+                "--track, --first-frame and --class are about a tracker's output. Give that with "
+                "--tracks."
+            )
+        return named
+    if len(named) > 1:
+        raise InputError(f"--tracks describes one video (received {len(named)} clips).")
+    return track_clips(named[0], args.tracks, args.track, args.first_frame, args.person_class)

@@ -1,6 +1,7 @@
 """Embedding the clips that a user names. Nothing is cached."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import cast
@@ -30,17 +31,27 @@ def as_clips(clips: Clips) -> list[Clip]:
 
 
 def track_clips(
-    video: str | PathLike[str], tracks: str | PathLike[str], numbers: Iterable[int] = ()
+    video: ClipLike,
+    tracks: str | PathLike[str],
+    numbers: Iterable[int] = (),
+    first_frame: int | None = None,
+    person_class: str | int | None = None,
 ) -> list[Clip]:
-    """One clip for each track of a whole video, or for those with the given numbers."""
-    found = {track.number: track for track in read_tracks(Path(tracks))}
+    """One clip for each person's track in a whole scene, or for those with the given numbers.
+
+    `read_tracks` describes `tracks`, `first_frame` and `person_class`.
+    """
+    scene = as_clip(video)
+    found = {
+        each.number: each for each in read_tracks(Path(tracks), scene, first_frame, person_class)
+    }
     numbers = list(dict.fromkeys(numbers)) or list(found)
     if missing := [number for number in numbers if number not in found]:
         raise InputError(
-            f"{tracks} has no track {missing[0]}. Its {len(found)} tracks are numbered from "
+            f"{tracks} has no track {missing[0]} of a person. Its {len(found)} are numbered from "
             f"{min(found)} to {max(found)}."
         )
-    return [Clip(Path(video), track=found[number]) for number in numbers]
+    return [replace(scene, track=found[number]) for number in numbers]
 
 
 def try_embed(embedder: Embedder, clips: Sequence[Clip]) -> list[Embedding | InputError]:

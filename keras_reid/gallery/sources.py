@@ -10,8 +10,8 @@ from typing import Self
 
 import pydantic
 
+from data_pipelines.contents import clip_files
 from data_pipelines.errors import InputError
-from data_pipelines.frames import ARRAY_SUFFIXES, FRAME_SUFFIXES, files_in, frame_files
 from data_pipelines.records import Clip
 
 
@@ -37,7 +37,7 @@ def trace(clips: Iterable[Clip]) -> Iterator[Source | InputError]:
     file_digest = cache(_file_digest)
     for clip in clips:
         try:
-            content = [file_digest(file) for file in _files(clip)]
+            content = [file_digest(file) for file in clip_files(clip)]
         except InputError as error:
             yield error
             continue
@@ -51,13 +51,6 @@ def trace(clips: Iterable[Clip]) -> Iterator[Source | InputError]:
 @cache
 def _clip_adapter() -> pydantic.TypeAdapter[Clip]:
     return pydantic.TypeAdapter(Clip)
-
-
-def _files(clip: Clip) -> list[Path]:
-    """Whatever any model might read as the clip's frames, so that the hash suits every model."""
-    if clip.path.is_dir() and not clip.files:
-        return files_in(clip.path, FRAME_SUFFIXES | ARRAY_SUFFIXES)
-    return frame_files(clip)
 
 
 def _file_digest(path: Path) -> str:

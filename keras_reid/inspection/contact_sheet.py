@@ -1,17 +1,21 @@
 """One picture of what a model will see."""
 
 import itertools
+import logging
 from os import PathLike
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from data_pipelines.datasets.protocol import by_person
+from data_pipelines.media.fonts import font_for
 from data_pipelines.outputs import Output
 from data_pipelines.records import Tracklet
 from data_pipelines.windows import spread
 from keras_reid.inspection.pictures import frame_picture
 from keras_reid.inspection.survey import Survey
+
+logger = logging.getLogger(__name__)
 
 MAX_CLIPS = 32
 _COLUMNS = 4
@@ -37,9 +41,14 @@ def contact_sheet(survey: Survey) -> Figure:
         axes.set_axis_off()
         if tracklet:
             axes.imshow(_strip(survey, tracklet))
-            count = f"{survey.frames[tracklet]} frames"
-            words = filter(None, [tracklet.person[:20], tracklet.camera, tracklet.split, count])
-            axes.set_title(" · ".join(words), loc="left", fontsize=8, pad=3, parse_math=False)
+            title = _title(survey, tracklet)
+            if not font_for(title):
+                number = chosen.index(tracklet) + 1
+                logger.warning("Titled #%d, since no installed font can show it: %s", number, title)
+                title = f"#{number}"
+            axes.set_title(
+                title, loc="left", font=font_for(title), fontsize=8, pad=3, parse_math=False
+            )
     return figure
 
 
@@ -54,6 +63,11 @@ def write_contact_sheet(survey: Survey, path: str | PathLike[str], force: bool =
             contact_sheet(survey).savefig(draft, pil_kwargs={"comment": _MARK})
         else:
             contact_sheet(survey).savefig(draft, metadata={"Title": _MARK})
+
+
+def _title(survey: Survey, tracklet: Tracklet) -> str:
+    count = f"{survey.frames[tracklet]} frames"
+    return " · ".join(filter(None, [tracklet.person[:20], tracklet.camera, tracklet.split, count]))
 
 
 def _strip(survey: Survey, tracklet: Tracklet) -> np.ndarray:

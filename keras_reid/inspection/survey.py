@@ -15,6 +15,7 @@ from data_pipelines.datasets import checks
 from data_pipelines.datasets.dataset import Dataset, split_dataset
 from data_pipelines.datasets.layouts.detection import detect_layout
 from data_pipelines.errors import InputError
+from data_pipelines.faults import some
 from data_pipelines.records import Tracklet
 from keras_reid.recipes.recipe import RecipeLike, load_recipe
 
@@ -45,7 +46,7 @@ class Survey:
             f"{dataset.source}: {dataset.protocol.name}, read as {self._kind}, "
             f"{'closed' if dataset.is_closed_set else 'open'}-set test"
             + (f", {dataset.folds} official folds" if dataset.folds > 1 else ""),
-            f"cameras: {checks.some(cameras) or 'not given'}",
+            f"cameras: {some(cameras) or 'not given'}",
             "",
             f"{'split':<8}{'people':>8}{'cameras':>9}{'clips':>8}   frames (least, median, most)",
             *(self._row(name, tracklets) for name, tracklets in _splits(dataset).items()),
@@ -100,15 +101,13 @@ def inspect_data(
     readable = {each.clip for each in present} - unreadable.keys()
     frames = {
         each: settings.input.frame_count(cache.load(each))
-        for each in (*dataset.train, *dataset.val, *dataset.test, *dataset.unlabelled)
+        for each in dataset.tracklets
         if each.clip in readable
     }
-    cautions = [*dataset.cautions(), *_copies(list(frames), cache)]
+    cautions = [*layout.cautions(), *dataset.cautions(), *_copies(list(frames), cache)]
     length = settings.input.windows.length
     if short := [str(each.clip) for each, count in frames.items() if count < length]:
-        cautions.append(
-            f"Some clips are shorter than a window of {length} frames: {checks.some(short)}."
-        )
+        cautions.append(f"Some clips are shorter than a window of {length} frames: {some(short)}.")
     return Survey(dataset, cache, frames, faults, cautions)
 
 

@@ -9,6 +9,8 @@ from natsort import natsorted
 
 from data_pipelines.datasets.protocol import Protocol
 from data_pipelines.errors import InputError
+from data_pipelines.faults import some
+from data_pipelines.frames import entries
 from data_pipelines.records import Tracklet
 
 
@@ -20,6 +22,7 @@ class Layout(ABC):
         folds: How many official splits it has.
         root: The file or folder that is read.
         faults: What `tracklets` had to leave out, so that all of it can be told at once.
+        skipped: The files that `tracklets` passed over, though they might have been footage.
         takes_unlabelled: Whether a clip that names its camera may leave out its person.
     """
 
@@ -29,6 +32,7 @@ class Layout(ABC):
     def __init__(self, root: Path) -> None:
         self.root = root
         self.faults: list[str] = []
+        self.skipped: list[Path] = []
         self.takes_unlabelled = False
 
     @abstractmethod
@@ -44,25 +48,30 @@ class Layout(ABC):
         if not 0 <= fold < self.folds:
             folds = f"folds 0 to {self.folds - 1}" if self.folds > 1 else "only fold 0"
             raise InputError(f"{self.root} has {folds} (received {fold}).")
-        self.faults = []
+        self.faults, self.skipped = [], []
         tracklets = list(self.read(fold))
         if not tracklets and not self.faults:
             raise InputError(
                 f"{self.root} holds no clips. Give a CSV manifest with the columns path,person, "
                 "a folder of person/[camera/]clip, or a public set as it unpacks."
+                + "".join(f" {caution}" for caution in self.cautions())
             )
         return tracklets
 
+    def cautions(self) -> Iterator[str]:
+        """Names what was skipped."""
+        if names := [str(path.relative_to(self.root)) for path in self.skipped]:
+            yield f"Skipped, as neither a clip nor a clip's frame: {some(names, shown=20)}."
 
-def entries(folder: Path) -> list[Path]:
-    """What a folder holds, in natural order, less what file managers and archivers leave."""
-    kept = (path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX")))
-    return natsorted(kept, key=lambda path: path.name)
+
+def listing(folder: Path) -> list[Path]:
+    """A folder's `entries`, in natural order."""
+    return natsorted(entries(folder), key=lambda path: path.name)
 
 
 def subfolders(folder: Path) -> list[Path]:
-    """The `entries` that are folders."""
-    return [path for path in entries(folder) if path.is_dir()]
+    """A folder's visible folders, in natural order."""
+    return [path for path in listing(folder) if path.is_dir()]
 
 
 def folder_with(root: Path, content: str, wrappers: Sequence[str] = ()) -> Path | None:

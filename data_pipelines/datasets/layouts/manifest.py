@@ -1,20 +1,32 @@
 """A CSV file with a row for each clip."""
 
 import logging
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
 from data_pipelines.datasets.layouts.base import Layout
 from data_pipelines.datasets.protocol import Protocol
 from data_pipelines.errors import InputError
-from data_pipelines.mot import read_tracks
+from data_pipelines.mot import ANY_CLASS, read_tracks
 from data_pipelines.records import UNLABELLED, Clip, Split, Track, Tracklet, label, person_name
 from data_pipelines.tables import read_table
 
 logger = logging.getLogger(__name__)
 
-COLUMNS = ("path", "person", "camera", "split", "tracks", "track", "member", "sensor")
+COLUMNS = (
+    "path",
+    "person",
+    "camera",
+    "split",
+    "tracks",
+    "track",
+    "first_frame",
+    "member",
+    "sensor",
+)
 SPLITS: dict[str, Split] = {name: name for name in get_args(Split)} | {
     "training": "train",
     "valid": "val",
@@ -31,7 +43,7 @@ class Manifest(Layout):
 
     def __init__(self, root: Path) -> None:
         super().__init__(root / "manifest.csv" if root.is_dir() else root)
-        self._tracks: dict[Path, dict[str, Track] | InputError] = {}
+        self._tracks: dict[tuple[Clip, Path, str], dict[str, Track] | InputError] = {}
 
     def is_present(self) -> bool:
         return self.root.is_file()
@@ -70,8 +82,6 @@ class Manifest(Layout):
         return names
 
     def _tracklet(self, row: dict[str, str]) -> Tracklet:
-        if any("\n" in row.get(name, "") for name in COLUMNS):
-            raise InputError("a cell runs on into the next line. Close its quotes.")
         camera = label(row.get("camera", "")) or None
         for name in ("path",) if self.takes_unlabelled and camera else ("path", "person"):
             if not row.get(name):
@@ -87,26 +97,32 @@ class Manifest(Layout):
         clip = Clip(
             self._locate(row["path"]),
             member=row.get("member") or None,
-            track=self._track(row.get("tracks", ""), row.get("track", "")),
             sensor=row.get("sensor") or None,
         )
+        clip = replace(clip, track=self._track(clip, row))
         if not row.get("person") and SPLITS.get(split) not in (None, "train"):
             raise InputError(f"'person' is empty in the split '{split}'. Fill it in.")
         person = person_name(row["person"]) if row.get("person") else UNLABELLED
         return Tracklet(clip, person, camera, SPLITS.get(split))
 
-    def _track(self, file: str, number: str) -> Track | None:
+    def _track(self, scene: Clip, row: dict[str, str]) -> Track | None:
+        file, number, first = (row.get(name, "") for name in ("tracks", "track", "first_frame"))
         if not file and not number:
             return None
         if not file or not number:
             raise InputError("a whole video needs both 'tracks', a MOT file, and 'track', an id.")
+        if not re.fullmatch(r"(\d{1,9}(\.0)?)?", first):
+            raise InputError(f"'first_frame' must be a whole number (received '{first}').")
         path = self._locate(file)
-        if path not in self._tracks:
+        key = scene, path, first
+        if key not in self._tracks:
             try:
-                self._tracks[path] = {str(track.number): track for track in read_tracks(path)}
+                # A row says that its track is a person, whatever the tracker took them for.
+                found = read_tracks(path, scene, int(float(first)) if first else None, ANY_CLASS)
+                self._tracks[key] = {str(track.number): track for track in found}
             except InputError as error:
-                self._tracks[path] = error
-        if isinstance(tracks := self._tracks[path], InputError):
+                self._tracks[key] = error
+        if isinstance(tracks := self._tracks[key], InputError):
             raise tracks
         # A column of whole numbers with gaps is saved as 7.0 by data frames.
         if not (track := tracks.get(number.removesuffix(".0"))):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from data_pipelines.datasets.layouts.base import Layout, folder_with, require
 from data_pipelines.datasets.protocol import Protocol
-from data_pipelines.frames import IMAGE_SUFFIXES, files_in
+from data_pipelines.frames import files_in
 from data_pipelines.records import Clip, Split, Tracklet
 
 JUNK, DISTRACTOR = "-1", "0000"
@@ -40,7 +40,7 @@ class Market1501(Layout):
             yield replace(tracklet, person=f"distractor {number}") if is_distractor else tracklet
 
     def _pictures(self, folder: str, split: Split) -> Iterator[Tracklet]:
-        for path in files_in(require(self.top / folder), IMAGE_SUFFIXES):
+        for path in files_in(require(self.top / folder)):
             if not (name := _NAME.match(path.name)):
                 self.faults.append(f"{path} should begin with its person and camera: 0002_c1.")
             elif name["person"] != JUNK:

@@ -4,20 +4,17 @@ import logging
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-
-from data_pipelines.datasets.layouts.base import Layout, entries, subfolders
+from data_pipelines.datasets.layouts.base import Layout, listing, subfolders
 from data_pipelines.datasets.layouts.manifest import SPLITS
 from data_pipelines.datasets.protocol import Protocol
-from data_pipelines.depth.reading.sidecars import MASK_FOLDER
-from data_pipelines.frames import ARRAY_SUFFIXES, FRAME_SUFFIXES
+from data_pipelines.errors import InputError
+from data_pipelines.faults import decoding
+from data_pipelines.frames import MASK_FOLDER, entries, is_array, is_frame, is_sidecar, parts
+from data_pipelines.media.arrays import list_arrays
+from data_pipelines.media.videos import is_video
 from data_pipelines.records import Clip, Split, Tracklet, label
 
 logger = logging.getLogger(__name__)
-
-VIDEO_SUFFIXES = frozenset(
-    {".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".ts", ".webm", ".wmv"}
-)
 
 
 class Tree(Layout):
@@ -37,9 +34,11 @@ class Tree(Layout):
             yield from self._people(folder, SPLITS[folder.name.casefold()])
 
     def _people(self, parent: Path, split: Split | None) -> Iterator[Tracklet]:
+        loose = (path for path in listing(parent) if path.is_file() and not is_sidecar(path))
+        self.skipped += loose
         for folder in subfolders(parent):
             path = None
-            for path in _clips_in(folder):
+            for path in self._clips_in(folder):
                 cameras = path.relative_to(folder).parts[:-1]
                 if len(cameras) > 1:
                     self.faults.append(
@@ -52,35 +51,46 @@ class Tree(Layout):
             if not path:
                 logger.warning("%s holds no clips, so it is not counted as a person.", folder)
 
+    def _clips_in(self, folder: Path) -> Iterator[Path]:
+        """The clips at or below `folder`.
 
-def _clips_in(folder: Path) -> Iterator[Path]:
-    """The clips at or below `folder`.
+        Whichever it holds more of decides whether it is one clip's frames or a set of clips, so
+        that neither a portrait beside the clips nor an array beside the frames misleads.
+        """
+        if len(found := parts(folder)) > 1 and all(map(_is_one_recording, found.values())):
+            yield folder
+            return
+        frames, others = [], []
+        for path in listing(folder):
+            if path.is_dir():
+                others += [path] if path.name != MASK_FOLDER else []
+            elif _is_one_frame(path):
+                frames.append(path)
+            elif not is_sidecar(path):
+                (others if is_array(path) or is_video(path) else self.skipped).append(path)
+        if len(frames) > len(others):
+            self.skipped += others
+            yield folder
+            return
+        self.skipped += frames
+        for path in others:
+            yield from self._clips_in(path) if path.is_dir() else [path]
 
-    Whichever it holds more of decides whether it is one clip's frames or a set of clips, so
-    that neither a portrait beside the clips nor an array beside the frames misleads.
-    """
-    frames, others = 0, []
-    for path in entries(folder):
-        if path.suffix.lower() in FRAME_SUFFIXES or _is_one_depth_map(path):
-            frames += 1
-        elif path.suffix.lower() in VIDEO_SUFFIXES | ARRAY_SUFFIXES or _may_hold_clips(path):
-            others.append(path)
-    if frames > len(others):
-        yield folder
-        return
-    for path in others:
-        yield from _clips_in(path) if path.is_dir() else [path]
 
-
-def _is_one_depth_map(path: Path) -> bool:
+def _is_one_frame(path: Path) -> bool:
     """An `.npy` file may be a frame or a whole clip, and only its header tells."""
     if path.suffix.lower() != ".npy":
-        return False
+        return is_frame(path)
     try:
-        return np.lib.format.open_memmap(path, mode="r").squeeze().ndim == 2
-    except ValueError:
+        with decoding(path), list_arrays(path) as arrays:
+            [entry] = arrays.values()
+            if entry.is_colour:
+                return len(entry.shape) == 3
+            return sum(side > 1 for side in entry.shape) == 2
+    except InputError:
         return False  # Preparation will say what is wrong with it.
 
 
-def _may_hold_clips(path: Path) -> bool:
-    return path.is_dir() and path.name != MASK_FOLDER
+def _is_one_recording(path: Path) -> bool:
+    """Not so a camera that is called `depth`, and holds clips."""
+    return path.is_file() or any(map(_is_one_frame, entries(path)))

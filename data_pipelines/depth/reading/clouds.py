@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from data_pipelines.depth.frame import Frame
-from data_pipelines.depth.reading.faults import decoding
 from data_pipelines.errors import InputError
+from data_pipelines.faults import decoding
 from data_pipelines.limits import check_array_size, check_frame_size
 
 _HEADER_BYTES = 65536

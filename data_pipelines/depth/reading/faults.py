@@ -1,28 +1,8 @@
 """The ways in which a file can fail to be depth."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 import numpy as np
 
 from data_pipelines.errors import InputError
-
-
-@contextmanager
-def decoding(source: object) -> Iterator[None]:
-    """Blames `source` for a decoder's failure. Each library raises many types of its own."""
-    try:
-        yield
-    except InputError:
-        raise
-    except MemoryError:
-        raise InputError(f"{source} does not fit in memory. Split it into shorter clips.") from None
-    except Exception as error:
-        cause = str(error).strip().rstrip(".") or type(error).__name__
-        raise InputError(
-            f"{source} cannot be read: {cause}. It is empty, cut short or damaged; "
-            "replace or remove it."
-        ) from None
 
 
 def check_is_depth(source: object, shape: tuple[int, ...], dtype: np.dtype) -> None:

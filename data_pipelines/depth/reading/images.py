@@ -4,11 +4,11 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image
 
-from data_pipelines.depth.reading.faults import decoding
-from data_pipelines.errors import InputError, LimitError
-from data_pipelines.limits import MAX_FRAME_PIXELS, check_frame_size
+from data_pipelines.errors import InputError
+from data_pipelines.faults import decoding
+from data_pipelines.limits import check_frame_size
+from data_pipelines.media.pictures import open_picture
 
 
 def read_image(file: Path) -> np.ndarray:
@@ -19,15 +19,12 @@ def read_image(file: Path) -> np.ndarray:
             check_frame_size(file, array.shape[0], array.size // array.shape[0])
             return np.array(array).squeeze()
         # Pillow reads only the header here: it would rescale a PGM whose maximum is not 65535.
-        try:
-            with Image.open(file) as header:
-                check_frame_size(file, header.height, header.width)
-                if getattr(header, "is_animated", False):
-                    raise InputError(f"{file} holds several frames. Save each as its own file.")
-        except Image.DecompressionBombError:
-            raise LimitError(
-                f"{file} is far past the limit of {MAX_FRAME_PIXELS:,} pixels. Scale it down."
-            ) from None
+        with open_picture(file) as header:
+            check_frame_size(file, header.height, header.width)
+            if getattr(header, "is_animated", False):
+                raise InputError(f"{file} holds several frames. Save each as its own file.")
+            if header.format in ("HEIF", "AVIF"):  # Photos, which OpenCV does not decode.
+                return np.asarray(header)
         image = cv2.imdecode(np.fromfile(file, np.uint8), cv2.IMREAD_UNCHANGED)
         if image is None:
             raise ValueError("its pixels do not decode")

@@ -11,12 +11,14 @@ from data_pipelines.depth.camera import CAMERA_FILE, Camera, Mounting, find_came
 from data_pipelines.depth.frame import Frame
 from data_pipelines.depth.reading.arrays import Stack, open_arrays
 from data_pipelines.depth.reading.clouds import read_cloud
-from data_pipelines.depth.reading.faults import check_is_depth, decoding
+from data_pipelines.depth.reading.faults import check_is_depth
 from data_pipelines.depth.reading.images import read_image, read_mask
 from data_pipelines.depth.reading.sidecars import ClipFiles, find_files
 from data_pipelines.errors import InputError
-from data_pipelines.frames import ARRAY_SUFFIXES, CLOUD_SUFFIXES, FRAME_SUFFIXES
-from data_pipelines.limits import check_clip_length, check_frame_size
+from data_pipelines.faults import decoding
+from data_pipelines.frames import ARRAY_SUFFIXES, is_array, is_cloud, is_frame
+from data_pipelines.limits import check_array_size, check_clip_length, check_frame_size
+from data_pipelines.media.videos import is_video, read_video
 from data_pipelines.memory import MemoryClip
 from data_pipelines.parallel import map_ahead
 from data_pipelines.records import Clip
@@ -49,22 +51,23 @@ class Recording(ABC):
 
 @contextmanager
 def open_recording(clip: Clip) -> Iterator[Recording]:
-    """Opens a folder of frames, one frame, an array file or frames in memory."""
+    """Opens a folder of frames, one frame, an array file, a 16-bit video or frames in memory."""
     if isinstance(clip, MemoryClip):
-        yield _MemoryRecording(clip)
+        yield _MemoryRecording(clip, clip.frames)
         return
     files = find_files(clip)
     first = files.depth[0]
-    if first.suffix.lower() in ARRAY_SUFFIXES and len(files.depth) == 1 and not files.masks:
-        camera = find_camera(clip)
-        with open_arrays(clip, first, camera) as (depth, masks):
+    if is_array(first) and len(files.depth) == 1 and not files.masks:
+        with open_arrays(clip, first) as (camera, depth, masks):
             yield _ArrayRecording(clip, camera, depth, masks)
-    elif first.suffix.lower() in FRAME_SUFFIXES | {".npy"}:
+    elif is_frame(first) or first.suffix.lower() == ".npy":
         yield _FileRecording(clip, files)
+    elif is_video(first) and len(files.depth) == 1:
+        yield _MemoryRecording(clip, read_video(first, "depth"))
     else:
         raise InputError(
-            f"{clip} is not a depth clip. Give a folder of 16-bit frames or point clouds, or an "
-            f"array file ({', '.join(sorted(ARRAY_SUFFIXES))}). For colour, use a video model."
+            f"{clip} is not a depth clip. Export it as a folder of 16-bit frames or point clouds, "
+            f"a 16-bit video, or an array file ({', '.join(sorted(ARRAY_SUFFIXES))})."
         )
 
 
@@ -87,10 +90,14 @@ class _ArrayRecording(Recording):
 
 
 class _MemoryRecording(Recording):
-    def __init__(self, clip: MemoryClip) -> None:
-        self._frames = [each[..., 0] if each.shape[2:] == (1,) else each for each in clip.frames]
-        check_clip_length(clip, len(self))
-        for frame in self._frames:
+    def __init__(self, clip: Clip, frames: Iterable[np.ndarray]) -> None:
+        self._frames: list[np.ndarray] = []
+        for given in frames:
+            frame = given[..., 0] if given.shape[2:] == (1,) else given
+            self._frames.append(frame)
+            check_clip_length(clip, len(self))
+            if not isinstance(clip, MemoryClip):
+                check_array_size(clip, len(self) * frame.nbytes)
             check_is_depth(clip, frame.shape, frame.dtype)
             if frame.ndim != 2 or not frame.size or frame.shape != self._frames[0].shape:
                 raise InputError(
@@ -114,7 +121,7 @@ class _MemoryRecording(Recording):
 class _FileRecording(Recording):
     def __init__(self, clip: Clip, files: ClipFiles) -> None:
         self._files = files
-        clouds = [file.suffix.lower() in CLOUD_SUFFIXES for file in files.depth]
+        clouds = [is_cloud(file) for file in files.depth]
         if any(clouds) != all(clouds):
             raise InputError(f"{clip} mixes images and point clouds. Keep one kind in a folder.")
         # A colour clip has no camera file either, and its user needs to hear the real cause.

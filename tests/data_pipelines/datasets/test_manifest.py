@@ -112,3 +112,23 @@ def test_a_row_can_name_an_array_and_a_sensor(tmp_path):
 def test_a_folder_stands_for_its_manifest(tmp_path):
     (tmp_path / "manifest.csv").write_text(CLEAN, encoding="utf-8")
     assert read_tracklets(tmp_path) == read_tracklets(tmp_path / "manifest.csv")
+
+
+def test_a_quoted_cell_may_hold_a_line_break_but_not_other_rows(tmp_path):
+    text = 'path,person,notes\na.mp4,"Ann\r\nLee","one,\ntwo"\nb.mp4,Bo,'
+    assert [each.person for each in read(tmp_path, text)] == ["Ann Lee", "Bo"]
+    for rows in ('a.mp4,Ann,"tall\nb.mp4,Bo,\n', 'a.mp4,"Ann,\nb.mp4,"Bo",\n'):
+        with pytest.raises(InputError, match=r"line 2: .*Close its quotes"):
+            read(tmp_path, "path,person,notes\n" + rows)
+
+
+def test_cameras_that_look_the_same_draw_a_caution(tmp_path, caplog):
+    read(tmp_path, "path,person,camera\na.mp4,Ann,Door\nb.mp4,Ann\u200b,door")
+    assert "'Door' and 'door' count as different cameras" in caplog.text
+    assert "'Ann' and 'Ann\\u200b' count as different people" in caplog.text
+
+
+def test_a_row_can_say_how_its_tracks_count_frames(tmp_path):
+    (tmp_path / "hall.txt").write_text("3,4,50,20,30,60\n")
+    [each] = read(tmp_path, "path,person,tracks,track,first_frame\nhall.mp4,ann,hall.txt,4,0")
+    assert each.clip.track.frames == (3,)

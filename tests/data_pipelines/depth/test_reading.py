@@ -51,8 +51,8 @@ def save_hdf5(file, **arrays):
             root.create_dataset(name, data=array, compression="gzip")
 
 
-def save_matlab_73(file):
-    save_hdf5(file, d=np.moveaxis(DEPTH, 0, 2).T)
+def save_matlab_73(file, time=2):
+    save_hdf5(file, d=np.moveaxis(DEPTH, 0, time).T)
     with file.open("rb+") as stream:
         stream.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\x00\x02IM")
 
@@ -93,6 +93,7 @@ ARRAYS = {
     "A.MAT": lambda file: savemat(file, {"d": np.moveaxis(DEPTH, 0, 2), "who": "me"}, False),
     "frames-first.mat": lambda file: savemat(file, {"d": DEPTH}, do_compression=True),
     "v73.mat": save_matlab_73,
+    "v73-frames-first.mat": lambda file: save_matlab_73(file, time=0),
     "a.h5": lambda file: save_hdf5(file, **{"person/video": DEPTH}),
 }
 
@@ -135,7 +136,7 @@ def test_a_member_is_read_from_a_file_of_many_clips(folder, expected):
     save_hdf5(folder / "all.h5", **{"1/a": 0 * DEPTH, "2/a": DEPTH})
     np.testing.assert_array_equal(prepare(Clip(folder / "all.h5", member="2/a")), expected)
     for member in (None, "3/a"):
-        with pytest.raises(InputError, match=r"among: 1/a \(3, 180, 240\), 2/a"):
+        with pytest.raises(InputError, match=r"among: 1/a uint16 \(3, 180, 240\), 2/a"):
             prepare(Clip(folder / "all.h5", member=member))
 
 
@@ -174,7 +175,7 @@ def test_an_empty_or_truncated_file_is_named(folder, name, share):
     else:
         save_frames(folder, DEPTH, "{}" + file.suffix)
     file.write_bytes(file.read_bytes()[: int(share * file.stat().st_size)])
-    with pytest.raises(InputError, match=f"{name} cannot be read"):
+    with pytest.raises(InputError, match=f"{name} (cannot be read|is empty)"):
         prepare(clip)
 
 
@@ -199,9 +200,9 @@ def test_pictures_of_depth_are_refused_even_without_a_camera(tmp_path):
         with pytest.raises(InputError, match=cause):
             prepare(save_array(tmp_path, frames))
         (tmp_path / "clip.npy").unlink()
-    (tmp_path / "clip.mp4").touch()
+    (tmp_path / "clip.bag").touch()
     with pytest.raises(InputError, match="not a depth clip"):
-        prepare(Clip(tmp_path / "clip.mp4"))
+        prepare(Clip(tmp_path / "clip.bag"))
 
 
 def test_frames_of_mixed_sizes_need_the_cameras_own_size(folder):
@@ -288,3 +289,15 @@ def test_input_past_a_limit_is_refused_from_its_header_under_a_memory_cap(folder
         assert file.name in line
         assert "past the limit" in line
         assert float(line.split()[0]) < 2
+
+
+def test_an_hdf5_file_cannot_lead_to_another(folder):
+    save_hdf5(folder / "secret.h5", **{"a/depth": DEPTH})
+    (folder / "secret.raw").write_bytes(DEPTH.tobytes())
+    with h5py.File(folder / "clip.h5", "w") as root:
+        root["linked"] = h5py.ExternalLink(str(folder / "secret.h5"), "a")
+        outside = [(str(folder / "secret.raw"), 0, DEPTH.nbytes)]
+        root.create_dataset("stored", DEPTH.shape, DEPTH.dtype, external=outside)
+    for member in ("linked/depth", "stored", None):
+        with pytest.raises(InputError, match="in other files"):
+            prepare(Clip(folder / "clip.h5", member=member))

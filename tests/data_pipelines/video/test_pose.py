@@ -51,6 +51,14 @@ def test_coco_files_name_frames_in_several_ways(folder, image, encoding):
     np.testing.assert_allclose(OWN.prepare(Clip(folder))["keypoints"], [0 * SHARES, SHARES], 1e-6)
 
 
+def test_alphapose_names_a_videos_frames_as_pictures(write_video, texture):
+    video = write_video([texture()] * 2)
+    halpe = [*JOINTS.ravel(), *[9, 9, 1] * 9]
+    content = [{"image_id": "1.jpg", "keypoints": halpe}]
+    video.with_suffix(".keypoints.json").write_text(json.dumps(content))
+    np.testing.assert_allclose(OWN.prepare(Clip(video))["keypoints"], [0 * SHARES, SHARES], 1e-6)
+
+
 def test_a_track_takes_the_person_in_its_box(write_video, texture):
     video = write_video([texture(64, 96)])
     people = [JOINTS * (1, 1, 2), JOINTS + np.array([50, 0, 0])]
@@ -65,7 +73,7 @@ def test_a_track_takes_the_person_in_its_box(write_video, texture):
     [
         (None, "has no keypoints"),
         ("[{", "cannot be read as JSON"),
-        ('[{"image_id": 0, "keypoints": [1, 2, 3]}]', "not 17, 18 or 25"),
+        ('[{"image_id": 0, "keypoints": [1, 2, 3]}]', "not 17, 18, 25"),
         ('[{"image_id": "other.png", "keypoints": []}]', "names none"),
         ('[{"image_id": 2, "keypoints": []}]', "past the last frame"),
         ("7", "not COCO's JSON"),

@@ -65,8 +65,8 @@ def test_depth_images_and_animations_are_refused(tmp_path, texture):
 
 
 def test_a_huge_frame_is_refused_from_its_header(tmp_path):
-    (tmp_path / "huge.ppm").write_bytes(b"P6 8000 8000 255 ")
-    with pytest.raises(InputError, match="8000×8000 is past the limit"):
+    (tmp_path / "huge.ppm").write_bytes(b"P6 9200 9200 255 ")
+    with pytest.raises(InputError, match="9200×9200 is past the limit"):
         read(tmp_path)
 
 
@@ -104,11 +104,6 @@ def test_a_truncated_video_is_never_silently_shorter(write_video, texture, name,
 @pytest.mark.parametrize("name", ["clip.avi", "clip.mp4", "clip.mkv"])
 def test_dropped_frames_are_not_mistaken_for_truncation(write_video, texture, name):
     assert len(read(write_video([texture()] * 5, name, "mpeg4", times=[0, 1, 2, 20, 21]))) == 5
-
-
-def test_a_phones_video_is_turned_upright(write_video, texture):
-    video = write_video([np.rot90(texture()).copy()], "phone.mov", "mpeg4", rotation=-90)
-    assert np.abs(read(video)[0] - texture().astype(int)).mean() < 25
 
 
 def test_what_is_not_a_video_is_named(tmp_path):

@@ -4,9 +4,10 @@ import stat
 import pytest
 from PIL import Image
 
+from data_pipelines.errors import InputError
 from data_pipelines.synthetic.dataset import write_walkers
 from keras_reid.cli.main import main
-from keras_reid.inspection.contact_sheet import contact_sheet
+from keras_reid.inspection.contact_sheet import CONTACT_SHEET, contact_sheet, write_contact_sheet
 from keras_reid.inspection.survey import inspect_data
 
 
@@ -49,3 +50,26 @@ def test_a_name_is_drawn_as_it_is_written(tmp_path):
     figure = contact_sheet(inspect_data(manifest))
     figure.draw_without_rendering()
     assert figure.axes[0].get_title("left").startswith(r"$\bad{$ · cam0")
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_name_that_no_font_can_show_is_numbered(tmp_path, caplog):
+    manifest = walkers(tmp_path)
+    manifest.write_text(manifest.read_text().replace(",walker00", ",a\U0010fff0"), "utf-8")
+    figure = contact_sheet(inspect_data(manifest))
+    figure.draw_without_rendering()
+    assert figure.axes[0].get_title("left") == "#1"
+    assert "#1, since no installed font can show it: a\U0010fff0 · cam0" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["sheet.png", "sheet.jpg", "sheet.pdf"])
+def test_only_an_earlier_sheet_is_replaced(tmp_path, name):
+    survey, out = inspect_data(walkers(tmp_path, "video")), tmp_path / name
+    Image.new("RGB", (8, 8)).save(out)
+    with pytest.raises(InputError, match="not an earlier contact sheet"):
+        write_contact_sheet(survey, out)
+    write_contact_sheet(survey, out, force=True)
+    CONTACT_SHEET.check(out)
+    frame = next(survey.dataset.train[0].clip.path.iterdir())
+    with pytest.raises(InputError, match="a frame of the clip"):
+        write_contact_sheet(survey, frame, force=True)

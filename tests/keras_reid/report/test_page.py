@@ -15,7 +15,7 @@ from keras_reid.evaluation.pairing import Pairing
 from keras_reid.recipes.recipe import load_recipe
 from keras_reid.report.comparison import comparison_table
 from keras_reid.report.figures.scores import PairScores
-from keras_reid.report.page import write_report
+from keras_reid.report.page import REPORT, write_report
 from keras_reid.runs.folder import Run
 
 
@@ -109,3 +109,14 @@ def test_the_command_reports_on_a_real_model(tmp_path, capsys):
     assert "3 queries against 3 people" in page
     assert "Ranked answers" in page
     assert "What it looks at" not in page
+
+
+def test_only_an_earlier_report_is_replaced(video, tmp_path):
+    out = tmp_path / "page.html"
+    out.write_text("<!DOCTYPE html><title>Notes on keras-reid</title>")
+    with pytest.raises(InputError, match="not an earlier report"):
+        write_report(video.run, False, video.evaluation, out=out)
+    with pytest.raises(InputError, match="never replaced"):
+        write_report(video.run, False, video.evaluation, out=video.run.card_file, force=True)
+    write_report(video.run, False, video.evaluation, out=out, force=True)
+    REPORT.check(out)

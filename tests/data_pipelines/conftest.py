@@ -29,13 +29,13 @@ def write_frames(tmp_path):
 
 @pytest.fixture
 def write_video(tmp_path):
-    def write(frames, name="clip.mkv", codec="ffv1", times=None, rotation=0, **options):
+    def write(frames, name="clip.mkv", codec="ffv1", times=None, rotation=None, **options):
         with av.open(tmp_path / name, "w", options=options) as container:
             stream = container.add_stream(codec, rate=10)
             stream.height, stream.width = frames[0].shape[:2]
             stream.pix_fmt = "bgr0" if codec == "ffv1" else "yuv420p"
             if rotation:
-                stream.set_display_rotation(rotation)
+                stream.set_display_rotation(*rotation)
             for time, pixels in zip(times or range(len(frames)), frames, strict=True):
                 frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
                 frame.pts = time

@@ -1,0 +1,1 @@
+"""The files in which trackers and labelling tools write their boxes."""
