@@ -89,7 +89,7 @@ def _sources(scene: Clip | None) -> list[Path]:
 
 def _size(scene: Clip | None) -> tuple[int, int] | None:
     with suppress(InputError):
-        return scene and frame_size(scene)
+        return frame_size(scene) if scene else None
     return None
 
 

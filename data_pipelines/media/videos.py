@@ -158,7 +158,7 @@ def _as_displayed(pixels: np.ndarray, frame: "VideoFrame") -> np.ndarray:
     from av.sidedata.sidedata import SideDataContainer
 
     # `frame.side_data` would tie the frame in a cycle, and so keep it until a collection.
-    matrix = SideDataContainer(frame).get("DISPLAYMATRIX")
+    matrix = SideDataContainer(frame).get("DISPLAYMATRIX")  # type: ignore[call-arg]
     if matrix is not None:
         # A pixel at (x, y) is shown at (a x + c y, b x + d y).
         (a, b), (c, d) = np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)[:2, :2].tolist()
