@@ -36,7 +36,7 @@ def is_cloud(file: Path) -> bool:
 
 def is_frame(file: Path) -> bool:
     """Whether the name is that of a picture or a point cloud."""
-    return is_cloud(file) or (not (is_array(file) or is_sidecar(file)) and is_picture(file))
+    return not is_array(file) and (is_picture(file) or is_cloud(file))
 
 
 def is_sidecar(file: Path) -> bool:
@@ -55,7 +55,7 @@ def entries(folder: Path) -> list[Path]:
 
 def files_in(folder: Path, wanted: Callable[[Path], bool] = is_frame) -> list[Path]:
     """The folder's `wanted` entries, with `frame2` before `frame10`."""
-    files = sorted(filter(wanted, entries(folder)))
+    files = sorted(filter(wanted, entries(folder)), key=lambda file: file.name)
     return natsorted(files, key=lambda file: file.name, alg=ns.IGNORECASE)
 
 

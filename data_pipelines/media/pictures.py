@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +25,7 @@ def is_picture(file: Path) -> bool:
 def open_picture(file: Path) -> Iterator[Image.Image]:
     """A picture of which only the header has been read. Its content decides its format."""
     try:
-        with Image.open(file, formats=[*dict.fromkeys(_formats().values())]) as image:
+        with Image.open(file, formats=_candidates(file.suffix.lower())) as image:
             check_colour_size(file, image.height, image.width)
             yield image
     except InputError:
@@ -64,6 +64,14 @@ def read_picture(file: Path, is_whole_clip: bool) -> Iterator[np.ndarray]:
                 yield np.asarray(ImageOps.exif_transpose(frame).convert("RGB"))
         else:
             raise InputError(f"{file} holds several frames. Save each as a file of its own.")
+
+
+@lru_cache
+def _candidates(suffix: str) -> list[str]:
+    """Every format, with the one that the name promises first."""
+    return sorted(
+        dict.fromkeys(_formats().values()), key=lambda name: name != _formats().get(suffix)
+    )
 
 
 @cache

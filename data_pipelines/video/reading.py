@@ -85,8 +85,11 @@ def _is_video(path: Path) -> bool:
 def _name_skipped(clip: Clip, files: list[Path]) -> None:
     """Warns of what a folder holds that might have been meant as frames, and is not read."""
     if clip.path.is_dir() and not clip.files:
-        others = (file for file in entries(clip.path) if not (is_frame(file) or is_sidecar(file)))
-        if skipped := sorted({file.name for file in {*others} - {*files}} - {MASK_FOLDER}):
+        read = {MASK_FOLDER, *(file.name for file in files)}
+        others = (file for file in entries(clip.path) if file.name not in read)
+        if skipped := sorted(
+            file.name for file in others if not (is_frame(file) or is_sidecar(file))
+        ):
             logger.warning("%s: skipped what is not a picture: %s.", clip.path, some(skipped))
 
 
