@@ -33,6 +33,7 @@ setup(
         "natsort>=8.4,<9",
         "numpy>=2.4,<2.6",  # 2.6 crashes `import tensorflow`.
         "opencv-python-headless>=5.1,<6",
+        "pi-heif>=1.4,<2",
         "pillow>=13,<14",
         "platformdirs>=4,<5",
         "protobuf>=7,<8",
