@@ -12,22 +12,64 @@ from typing import TYPE_CHECKING, Any
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 
 if TYPE_CHECKING:
+    from data_pipelines.batches import TrainingBatches as TrainingBatches
+    from data_pipelines.cache import ClipCache as ClipCache
+    from data_pipelines.clips import as_clip as as_clip
+    from data_pipelines.datasets.dataset import open_dataset as open_dataset
     from data_pipelines.errors import InputError as InputError
+    from keras_reid.backbones.base import Backbone as Backbone
+    from keras_reid.backbones.base import BackboneSettings as BackboneSettings
+    from keras_reid.embedding.archive import write_embeddings as write_embeddings
+    from keras_reid.embedding.clips import track_clips as track_clips
     from keras_reid.embedding.opening import open_model as open_model
     from keras_reid.evaluation.runs import evaluate_run as evaluate_run
+    from keras_reid.gallery.drawing import draw_names as draw_names
     from keras_reid.gallery.gallery import Gallery as Gallery
+    from keras_reid.gallery.rebuilding import rebuild_gallery as rebuild_gallery
+    from keras_reid.inspection.contact_sheet import contact_sheet as contact_sheet
+    from keras_reid.inspection.survey import inspect_data as inspect_data
+    from keras_reid.models.base import ReidModel as ReidModel
+    from keras_reid.models.factory import build_model as build_model
+    from keras_reid.plugins import register as register
     from keras_reid.recipes.recipe import load_recipe as load_recipe
+    from keras_reid.report.page import write_report as write_report
     from keras_reid.runs.folder import Run as Run
+    from keras_reid.training.pipeline import save_run as save_run
     from keras_reid.training.pipeline import train_model as train_model
+    from serving.export import export_run as export_run
+    from serving.server import Server as Server
+    from tuning.cluster import train_on_cluster as train_on_cluster
+    from tuning.sweep import tune_recipe as tune_recipe
 
 _HOMES = {
+    "Backbone": "keras_reid.backbones.base",
+    "BackboneSettings": "keras_reid.backbones.base",
+    "ClipCache": "data_pipelines.cache",
     "Gallery": "keras_reid.gallery.gallery",
     "InputError": "data_pipelines.errors",
+    "ReidModel": "keras_reid.models.base",
     "Run": "keras_reid.runs.folder",
+    "Server": "serving.server",
+    "TrainingBatches": "data_pipelines.batches",
+    "as_clip": "data_pipelines.clips",
+    "build_model": "keras_reid.models.factory",
+    "contact_sheet": "keras_reid.inspection.contact_sheet",
+    "draw_names": "keras_reid.gallery.drawing",
     "evaluate_run": "keras_reid.evaluation.runs",
+    "export_run": "serving.export",
+    "inspect_data": "keras_reid.inspection.survey",
     "load_recipe": "keras_reid.recipes.recipe",
+    "open_dataset": "data_pipelines.datasets.dataset",
     "open_model": "keras_reid.embedding.opening",
+    "rebuild_gallery": "keras_reid.gallery.rebuilding",
+    "register": "keras_reid.plugins",
+    "save_run": "keras_reid.training.pipeline",
+    "track_clips": "keras_reid.embedding.clips",
     "train_model": "keras_reid.training.pipeline",
+    "train_on_cluster": "tuning.cluster",
+    "tune_recipe": "tuning.sweep",
+    "write_embeddings": "keras_reid.embedding.archive",
+    "write_report": "keras_reid.report.page",
 }
 
 
@@ -35,3 +77,7 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(importlib.import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})

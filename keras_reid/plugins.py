@@ -55,8 +55,12 @@ def find_class(name: str, base: type, package: ModuleType, what: str) -> Any:
 
 def import_plugins() -> None:
     """Imports the files that the user has listed, each once."""
-    for file in filter(None, os.environ.get(FILES_VARIABLE, "").split(os.pathsep)):
-        _import_file(Path(file).expanduser().resolve())
+    if listed := os.environ.get(FILES_VARIABLE):
+        paths = [Path(file).expanduser().resolve() for file in listed.split(os.pathsep) if file]
+        # The workers of a sweep inherit the list, and start in other folders.
+        os.environ[FILES_VARIABLE] = os.pathsep.join(map(str, paths))
+        for path in paths:
+            _import_file(path)
 
 
 def _defined_in(package: ModuleType, file: str, base: type) -> type | None:

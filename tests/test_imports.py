@@ -1,8 +1,11 @@
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+
+import keras_reid
 
 ROOT = Path(__file__).parents[1]
 LIGHT = [
@@ -34,3 +37,11 @@ def test_heavy_libraries_are_not_imported(code, absent):
     command = [sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"]
     loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
     assert not absent & set(loaded)
+
+
+def test_every_public_name_can_be_had_and_is_known_to_type_checkers():
+    declared = re.findall(r"import (\w+) as \1", Path(keras_reid.__file__).read_text())
+    assert sorted(declared) == sorted(keras_reid._HOMES)
+    for name in declared:
+        assert getattr(keras_reid, name).__name__ == name
+        assert name in dir(keras_reid)

@@ -3,6 +3,8 @@
 from keras_reid.recipes.recipe import load_recipe
 
 _TRAIN = {"train.steps": 4, "train.batch_size": 4, "train.validations": 2}
+_STREAM = {"depth": 18, "weights": None, "stripes": 2, "pooling": "centred"}
+_BASES = {"depth": "depth", "video": "video-paper"}
 
 _CHANGES = {
     "depth": {
@@ -20,16 +22,18 @@ _CHANGES = {
         "train.pretrain_share": 0.5,
     },
     "video": {
-        "input": {"height": 32, "width": 16, "flow": True, "windows": {"length": 4, "step": 2}},
-        "augment.copies": 1,
-        "model.main": {"inputs": ["rgb"], "weights": None, "taps": [1], "stripes": 2},
-        "model.guide": {"inputs": ["flow"], "weights": None, "taps": [0], "stripes": 2},
-        "model.width": 8,
-        "model.batch_statistics": True,
-        "model.verification_weight": 1.0,
+        "input": {"height": 32, "width": 16, "pose": None},
+        "input.windows": {"length": 4, "step": 2, "limit": 10},
+        "augment": {"geometry": 0.8, "optics": 1.6, "colour": 1.0, "copies": 1},
+        "model.main": _STREAM | {"inputs": ["rgb"], "taps": [1]},
+        "model.guide": _STREAM | {"inputs": ["flow"], "taps": [0]},
+        "model": {"width": 8, "snippets": 3, "mirror": True, "batch_statistics": True},
+        "model.closed_form": {"channel_shrinkage": 0.2, "frame_weight": 0.4, "damping": 0.1},
+        "model.triplet_weight": 1.0,
+        "train": {"optimizer": "adamw", "learning_rate": 2e-5, "mixed_precision": False},
     },
 }
 
 
 def tiny_recipe(kind, changes=None):
-    return load_recipe(kind, _TRAIN | _CHANGES[kind] | (changes or {}))
+    return load_recipe(_BASES[kind], _TRAIN | _CHANGES[kind] | (changes or {}))

@@ -63,7 +63,9 @@ class Conv4D(keras.layers.Layer):
     def _convolve(self, inputs: tf.Tensor, axes: int) -> tf.Tensor:
         """Convolves over the first `axes` axes; the kernel's others are read as channels."""
         kernel = tf.reshape(self.kernel, [*self.kernel_size[:axes], -1, self.filters])
-        outputs = tf.nn.convolution(inputs, kernel, self.strides[:axes], "SAME")
+        # Without a named layout, the eager gradient of Conv3D crashes.
+        layout = "NDHWC" if axes == 3 else "NHWC"
+        outputs = tf.nn.convolution(inputs, kernel, self.strides[:axes], "SAME", layout)
         return keras.activations.get(self.activation)(tf.nn.bias_add(outputs, self.bias))
 
     def compute_output_shape(self, input_shape: Sequence[Any]) -> tuple[Any, ...]:

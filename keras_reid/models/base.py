@@ -134,7 +134,7 @@ class ReidModel(Learner):
             del settings["name"]
         model = cls(
             pydantic.TypeAdapter(AnyPreparation).validate_python(config["preparation"]),
-            cls.settings_type.model_validate(settings),
+            cls.settings_type.parse(settings, "The model's settings"),
             config["people"],
             name=config["name"],
         )

@@ -21,8 +21,6 @@ from data_pipelines.settings import Settings
 from keras_reid.recipes.migration import FORMAT_VERSION, check_version, refuse_moved, upgrade
 
 _BUILT_IN = Path(__file__).parent
-_RUN_FILES = {".lock", "data.json", "card.json"}
-"""What tells the `config.yaml` of a run from a file that someone wrote."""
 
 
 class TrainSettings(Settings):
@@ -135,6 +133,12 @@ def load_recipe(recipe: RecipeLike, overrides: Mapping[str, Any] | None = None) 
     return Recipe.parse(values, source)
 
 
+def is_run_recipe(path: Path) -> bool:
+    """Whether training wrote this file into a run, where someone else might have named it so."""
+    signs = (".lock", "card.json", "checkpoints/train.npz")
+    return path.name == "config.yaml" and any((path.parent / each).exists() for each in signs)
+
+
 def parse_overrides(assignments: list[str]) -> dict[str, Any]:
     """Reads the `key=value` words of `--set`. Values are YAML."""
     overrides = {}
@@ -160,7 +164,7 @@ def _read(name: str, folder: Path, children: tuple[Path, ...]) -> dict[str, Any]
         raise InputError(f"{path} is not a recipe: it should hold 'key: value' lines.")
     if "format_version" in values:
         check_version(values.pop("format_version"), path)
-    elif path.name == "config.yaml" and _RUN_FILES & {each.name for each in path.parent.iterdir()}:
+    elif is_run_recipe(path):
         values = upgrade(values)
     if "extends" not in values:
         return values

@@ -2,11 +2,11 @@
 
 import hashlib
 import json
+import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
-import keras
 import tensorflow as tf
 
 from data_pipelines.errors import InputError
@@ -16,7 +16,7 @@ from keras_reid.embedding.card import ModelCard
 from keras_reid.embedding.embedder import Embedder
 from keras_reid.matching.calibration import Calibration
 from keras_reid.models.base import ReidModel
-from keras_reid.models.factory import model_settings
+from keras_reid.models.factory import model_class
 from keras_reid.recipes.recipe import Recipe
 from keras_reid.runs.first_format import first_fingerprint
 from keras_reid.runs.folder import Run
@@ -48,22 +48,12 @@ class KerasEmbedder(Embedder):
     def from_run(cls, run: Run) -> Self:
         """Loads a run's final model, in float32, and checks it against the run's card."""
         card = run.card
-        other = InputError(
-            f"{run.model_file} is damaged, or is not the model that {run.card_file.name} "
-            "describes. Restore both from the same run."
-        )
-        model_settings(run.recipe)  # Imports the classes that Keras must find, or says which lack.
-        try:
-            if card.checksum and card.checksum != _checksum(run.model_file, card.fingerprint):
-                raise other
-            model = keras.saving.load_model(run.model_file, compile=False)
-        except InputError:
-            raise
-        except Exception as error:  # Keras lets through whatever zipfile, json and h5py raise.
-            raise InputError(f"{run.model_file} is missing or damaged. Restore it.") from error
-        is_same = card.checksum or first_fingerprint(model, run.model_file) == card.fingerprint
-        if not is_same or model.preparation != card.preparation:
-            raise other
+        model, is_described = _load(run, card)
+        if not is_described or model.preparation != card.preparation:
+            raise InputError(
+                f"{run.model_file} is not the model that {run.card_file.name} describes. "
+                "Restore both from the same run."
+            )
         return cls(model, card, str(run.path.resolve()))
 
     def predict(self, batch: Batch) -> Batch:
@@ -87,6 +77,26 @@ def fingerprint(model: ReidModel) -> str:
     for weight in model.weights:
         digest.update(weight.numpy().tobytes())
     return digest.hexdigest()
+
+
+def _load(run: Run, card: ModelCard) -> tuple[ReidModel, bool]:
+    """The run's model, and whether it is the one that `card` was written for.
+
+    The file gives settings and weights, and has no say in which code runs.
+    """
+    cls, file = model_class(run.recipe.model["name"]), run.model_file
+    try:
+        with zipfile.ZipFile(file) as archive:
+            stored = json.loads(archive.read("config.json"))
+        model = cls.from_config(stored["config"])
+        model.load_weights(file)
+        if card.checksum:
+            return model, card.checksum == _checksum(file, card.fingerprint)
+        return model, card.fingerprint == first_fingerprint(model, stored)
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None
+    except Exception as error:  # Keras lets through whatever zipfile, json and h5py raise.
+        raise InputError(f"{file} is missing or damaged. Restore it.") from error
 
 
 def _checksum(file: Path, fingerprint: str) -> str:

@@ -6,7 +6,6 @@ are recorded beside this file.
 
 import hashlib
 import json
-import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +15,8 @@ import yaml
 _DEFAULTS = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_bytes())
 
 
-def first_fingerprint(model: keras.Model, file: Path) -> str:
-    """The fingerprint that format 1 gave `model`, which was loaded from `file`."""
-    with zipfile.ZipFile(file) as archive:
-        stored = json.loads(archive.read("config.json"))
+def first_fingerprint(model: keras.Model, stored: dict[str, Any]) -> str:
+    """The fingerprint that format 1 gave `model`, which it described as `stored`."""
     preparation, settings = (stored["config"][name] for name in ("preparation", "settings"))
     parts = [_changed(preparation, preparation["kind"]), _changed(settings, stored["class_name"])]
     digest = hashlib.sha256(json.dumps(parts, sort_keys=True).encode())

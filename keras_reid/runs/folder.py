@@ -12,7 +12,7 @@ from data_pipelines.datasets.dataset import Dataset, open_dataset
 from data_pipelines.errors import InputError
 from data_pipelines.storage import hold_folder, read_json, write_text
 from keras_reid.embedding.card import ModelCard
-from keras_reid.recipes.recipe import Recipe, load_recipe
+from keras_reid.recipes.recipe import Recipe, is_run_recipe, load_recipe
 
 _FIRST_KINDS = {"recurrent_attention": "glimpses", "co_attention": "snippets"}
 """What cards of format 1 leave unsaid, by the model's name."""
@@ -123,7 +123,8 @@ class Run:
 
         `resolve` writes out the settings that a run of an earlier release does not list.
         """
-        with hold_folder(self.recipe_file, "run"):
+        marker = self.recipe_file if is_run_recipe(self.recipe_file) else self.card_file
+        with hold_folder(marker, "run"):
             if not self.exists():
                 write_text(self.recipe_file, recipe.to_yaml())
             elif changes := list(_changes(resolve(self.recipe).model_dump(), recipe.model_dump())):

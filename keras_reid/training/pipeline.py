@@ -14,7 +14,8 @@ from data_pipelines.errors import InputError
 from data_pipelines.storage import atomic_path, write_text
 from data_pipelines.synthetic.dataset import write_walkers
 from keras_reid.evaluation.scoring import score
-from keras_reid.models.factory import build_model, resolve_model
+from keras_reid.models.base import ReidModel
+from keras_reid.models.factory import build_model, model_settings, resolve_model
 from keras_reid.recipes.recipe import Recipe, RecipeLike, load_recipe
 from keras_reid.report.page import write_report
 from keras_reid.runs.embedder import KerasEmbedder
@@ -73,6 +74,36 @@ def train_model(
         if test and team.is_chief and not run.report_file.exists():
             _test(embedder or KerasEmbedder.from_run(run), dataset, cache, run)
         team.exchange({})  # A worker that left before the chief would count as lost.
+    return run
+
+
+def save_run(
+    network: ReidModel, recipe: RecipeLike, data: str | PathLike[str], out: str | PathLike[str]
+) -> Run:
+    """Makes a run of a model that was trained with `fit`: finishes, calibrates and tests it.
+
+    Args:
+        network: The model. A head that follows descent is fitted in it.
+        recipe: What it was built from.
+        data: The data set whose training clips it was trained on.
+        out: A folder that holds no run yet.
+    """
+    recipe, run = resolve_model(load_recipe(recipe)), Run(Path(out))
+    dataset = open_dataset(Path(data).resolve(), recipe.train.seed, recipe.train.fold)
+    built = recipe.input, model_settings(recipe), len(dataset.people)
+    if (network.preparation, network.settings, network.people) != built:
+        raise InputError(
+            f"The model was not built from this recipe for the {len(dataset.people)} training "
+            f"people of {data}. Give the recipe and the data that it was built for."
+        )
+    if run.exists():
+        raise InputError(f"{run.path} holds a run already. Choose another folder, or delete it.")
+    cache = _prepare(dataset, recipe, test=True)
+    embedder = KerasEmbedder.from_model(network, recipe, dataset.people)
+    with run.claim(recipe):
+        run.bind(dataset)
+        Trainer(embedder, recipe, dataset, cache, run, Team.alone()).save()
+        _test(embedder, dataset, cache, run)
     return run
 
 

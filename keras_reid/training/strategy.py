@@ -57,6 +57,11 @@ class Team:
         """The workers that `TF_CONFIG` lists, or else every visible GPU, or else the CPU."""
         return _workers() if os.environ.get("TF_CONFIG") else _devices()
 
+    @staticmethod
+    def alone() -> "Team":
+        """This process on one device, whoever else there is."""
+        return Team(tf.distribute.get_strategy())
+
     @property
     def is_chief(self) -> bool:
         return self.rank == 0
@@ -136,7 +141,7 @@ def _devices() -> Team:
     devices = tf.config.list_logical_devices("GPU") or tf.config.list_logical_devices("CPU")
     if len(devices) > 1:
         return Team(tf.distribute.MirroredStrategy(devices))
-    return Team(tf.distribute.get_strategy())
+    return Team.alone()
 
 
 @cache

@@ -3,8 +3,6 @@
 import logging
 from collections.abc import Sequence
 
-import tensorflow as tf
-
 from data_pipelines.batches import TrainingBatches
 from data_pipelines.cache import ClipCache
 from data_pipelines.datasets.dataset import Dataset
@@ -106,7 +104,7 @@ class Trainer:
 
     def _solve_head(self) -> ClosedForm | None:
         """Fits the head that follows descent, if there is one, on the chief alone."""
-        return self._solve(self._head, Team(tf.distribute.get_strategy())) if self._head else None
+        return self._solve(self._head, Team.alone()) if self._head else None
 
     def _validate(self, step: int) -> Figures:
         # Class scores judge the training people, and do not pass through the head.

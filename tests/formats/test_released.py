@@ -6,13 +6,17 @@ colour run, with its vectors.
 Never regenerate one: add a folder.
 """
 
+import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from keras_reid import Gallery, Run, open_model
+from keras_reid import Gallery, InputError, Run, load_recipe, open_model
+from keras_reid.models.recurrent_attention import RecurrentAttention
 
 
 @pytest.fixture(params=sorted(Path(__file__).parent.glob("v*")), ids=lambda path: path.name)
@@ -41,3 +45,37 @@ def test_a_colour_run_gives_the_vectors_that_it_gave(stored):
     vectors = recorded.pop("vectors")
     embedding = open_model(stored / "colour" / "run").embed_prepared(recorded)
     np.testing.assert_allclose(embedding.vectors, vectors, atol=1e-3)
+
+
+def test_a_run_keeps_its_fingerprint_and_learns_its_kind(stored):
+    for folder, kind in (("run", "glimpses"), ("colour/run", "snippets")):
+        written = json.loads((stored / folder / "card.json").read_text())
+        card = Run(stored / folder).card
+        assert (card.fingerprint, card.kind) == (written["fingerprint"], kind)
+
+
+def test_a_runs_recipe_is_read_under_todays_names(stored):
+    model = load_recipe(stored / "run" / "config.yaml").model
+    assert (model["drift_penalty"], model["random_glimpse_share"]) == (2.0, 0.3)
+
+
+def test_a_changed_default_changes_no_stored_model(stored, monkeypatch):
+    class Later(RecurrentAttention.settings_type):
+        core: int = 8  # What the stored run has, and was not the default then.
+
+    monkeypatch.setattr(RecurrentAttention, "settings_type", Later)
+    assert open_model(stored / "run").model.settings.core == 8
+
+
+def test_a_model_that_is_not_its_cards_is_refused(stored):
+    card = stored / "run" / "card.json"
+    card.write_text(json.dumps(json.loads(card.read_text()) | {"fingerprint": "0"}))
+    with pytest.raises(InputError, match="is not the model"):
+        open_model(stored / "run")
+
+
+def test_plain_keras_loads_a_run_after_one_import(stored):
+    code = "import sys, keras, keras_reid.keras_objects\n"
+    code += "for file in sys.argv[1:]: print(keras.saving.load_model(file).width)"
+    files = [stored / folder / "model.keras" for folder in ("run", "colour/run")]
+    assert subprocess.check_output([sys.executable, "-c", code, *files]).split() == [b"8", b"8"]

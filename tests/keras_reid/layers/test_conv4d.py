@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import tensorflow as tf
 
 from keras_reid.layers.conv4d import Conv4D
 from keras_reid.layers.glimpse_coder import Convolution, make_decoder, make_encoder
@@ -43,3 +44,15 @@ def test_the_decoder_restores_the_glimpse_shape(shape):
     encoder = make_encoder(shape, [Convolution(filters=4, stride=(2, 2, 2, 2))] * 2, code=6)
     glimpses = np.ones((3, *shape), np.float32)
     assert make_decoder(encoder)(encoder(glimpses)).shape == glimpses.shape
+
+
+def test_eager_gradients_equal_those_of_a_graph():
+    layer = Conv4D(2, (3, 3, 3, 3), (2, 2, 2, 2))
+    inputs = tf.random.stateless_normal((1, 4, 4, 4, 4, 1), (0, 0))
+
+    def gradient():
+        with tf.GradientTape() as tape:
+            loss = tf.reduce_sum(layer(inputs) ** 2)
+        return tape.gradient(loss, layer.kernel.value)
+
+    np.testing.assert_allclose(gradient(), tf.function(gradient, autograph=False)(), atol=1e-4)

@@ -28,6 +28,10 @@ def test_a_file_extends_a_recipe_and_overrides_win(tmp_path):
         ("train.steps=many", "train.steps.*'many'"),
         ("train.steps", "key=value"),
         ("model.glimses=3", "no setting 'glimses'"),
+        ("model.anchor=1", "'model.anchor' is now 'model.drift_penalty'"),
+        ("search.model.wander={low: 0, high: 1}", "is now 'search.model.random_glimpse_share'"),
+        ("model.shrinkage=0.5", "'model.shrinkage' is gone"),
+        ("train.losses={mine: 1}", "no loss 'mine'.*KERAS_REID_PLUGINS"),
         ("model.name=resnet", "no model 'resnet'"),
         ("model.name=co_attention", "reads video, not depth"),
         ("augment.kind=video", "augment.kind must be depth"),
@@ -45,6 +49,7 @@ def test_mistakes_are_named(assignment, message):
         ("extends: dpeth", "no recipe 'dpeth'.*depth-paper"),
         ("train:\n\tsteps: 3", "not valid YAML"),
         ("", "not a recipe"),
+        ("format_version: 99", "Upgrade keras-reid"),
         ("!!python/object/apply:print [hello]", "not valid YAML"),
     ],
 )

@@ -88,6 +88,12 @@ def test_other_settings_data_or_files_are_not_overwritten(run, data, tmp_path):
         train_model(run.recipe, data, tmp_path)
 
 
+def test_a_users_own_config_file_does_not_make_a_folder_a_run(run, data, tmp_path):
+    shutil.copy(run.recipe_file, tmp_path)
+    with pytest.raises(InputError, match="not a run"):
+        train_model(tmp_path / "config.yaml", data, tmp_path)
+
+
 def test_nan_stops_the_run_and_keeps_the_last_good_checkpoint(data, tmp_path, monkeypatch):
     measure = RecurrentAttention.measure
 
