@@ -2,10 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import keras
 import tensorflow as tf
+
+from keras_reid.layers.looping import never_alone
 
 
 @keras.saving.register_keras_serializable("keras_reid")
@@ -48,7 +51,7 @@ class Conv4D(keras.layers.Layer):
         _, *positions, _ = self.compute_output_shape(inputs.shape)
         if (depth, frames) == self.kernel_size[2:] and positions[2:] == [1, 1]:
             planes = tf.reshape(inputs, [-1, height, width, depth * frames * channels])
-            outputs = self._convolve(planes, axes=2)
+            outputs = never_alone(partial(self._convolve, axes=2), planes)
             return tf.reshape(outputs, [-1, *positions, self.filters])
 
         length, stride, times = self.kernel_size[3], self.strides[3], positions[3]

@@ -25,3 +25,10 @@ def concat_map(
     ]
     _, done = tf.while_loop(lambda i, _: i < parts, step, (0, empty), parallel_iterations=2)
     return [array.concat() for array in done]
+
+
+def never_alone(work: Callable[[tf.Tensor], tf.Tensor], images: tf.Tensor) -> tf.Tensor:
+    """`work(images)`, with a blank beside a lone one, which oneDNN convolves far more slowly."""
+    count = tf.shape(images)[0]
+    padded = tf.pad(images, [(0, tf.maximum(2 - count, 0)), (0, 0), (0, 0), (0, 0)])
+    return work(tf.ensure_shape(padded, [None, *images.shape[1:]]))[:count]

@@ -9,6 +9,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 from data_pipelines.preparation import Preparation
 from data_pipelines.settings import Settings
 from keras_reid.embedding.card import MAX_WIDTH
+from keras_reid.layers.looping import never_alone
 from keras_reid.layers.voxels import Voxelizer
 from keras_reid.models.base import ReidModel
 from keras_reid.models.learner import Tensors
@@ -65,7 +66,10 @@ class DepthCnn(ReidModel):
         voxels = self.voxelizer(batch["points"], batch["count"])
         shape = (*self.voxelizer.grid[: self.settings.rank], 1)
         frames = tf.reshape(self.voxelizer.densify(voxels), [-1, *shape])
-        codes = self.trunk(frames, training=training)
+        if training or self.settings.rank == 3:
+            codes = self.trunk(frames, training=training)
+        else:
+            codes = never_alone(self.trunk, frames)
         codes = tf.reshape(codes, [-1, self.voxelizer.length, self.width])
         return self.by_clip({"code": self.over_time(codes)}, voxels.counts)
 
