@@ -12,12 +12,14 @@ _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 
-def map_ahead(work: Callable[[_Item], _Result], items: Iterable[_Item]) -> Iterator[_Result]:
+def map_ahead(
+    work: Callable[[_Item], _Result], items: Iterable[_Item], threads: int = _THREADS
+) -> Iterator[_Result]:
     """`map`, for work that releases the GIL. Unlike `Executor.map`, it holds only a few items."""
-    with ThreadPoolExecutor(_THREADS) as pool:
+    with ThreadPoolExecutor(threads) as pool:
         ahead: deque[Future[_Result]] = deque()
         for item in items:
             ahead.append(pool.submit(work, item))
-            if len(ahead) > _THREADS:
+            if len(ahead) > threads:
                 yield ahead.popleft().result()
         yield from (future.result() for future in ahead)

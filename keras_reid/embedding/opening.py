@@ -7,10 +7,13 @@ from data_pipelines.errors import InputError
 from keras_reid.embedding.embedder import Embedder
 from keras_reid.runs.folder import Run
 
+READY_MODELS = ("video",)
+
 
 def open_model(model: str | PathLike[str]) -> Embedder:
-    """Opens a run, an export (or one version of it), or `grpc://host:port/name`.
+    """Opens a run, an export (or one version of it), `grpc://host:port/name` or a ready model.
 
+    A run or an export at the path of a ready model's name comes first.
     Only a served model is opened without importing TensorFlow.
     """
     if str(model).startswith(("grpc://", "grpcs://")):
@@ -29,6 +32,12 @@ def open_model(model: str | PathLike[str]) -> Embedder:
 
         return SavedModelEmbedder(path)
 
+    if str(model) in READY_MODELS:
+        from keras_reid.ready.opening import open_ready
+
+        return open_ready(str(model))
+
     raise InputError(
-        f"{model} is not a model. Give a run's folder, an export's folder or grpc://host:port/name."
+        f"{model} is not a model. Give a run's folder, an export's folder, grpc://host:port/name "
+        f"or a ready model: {', '.join(READY_MODELS)}."
     )

@@ -10,6 +10,7 @@ from pydantic import ConfigDict, Field, PositiveInt, model_validator
 
 from data_pipelines.settings import Settings
 from keras_reid.backbones.base import backbone_class
+from keras_reid.backbones.regridding import overlaps
 from keras_reid.layers.looping import concat_map
 from keras_reid.layers.pose_maps import PoseMaps
 
@@ -110,14 +111,17 @@ class Stream(keras.layers.Layer):
     def features_in_chunks(self, frames: Mapping[str, tf.Tensor]) -> tf.Tensor:
         """The same as `features` outside training, in memory that is bounded."""
         chunk = max(_CHUNK_PIXELS // (self.size[0] * self.size[1]), 1)
-        chunks = (tf.size(frames["mirrored"]) + chunk - 1) // chunk
+        count = tf.size(frames["mirrored"])
         shape = (None, self.settings.stripes, self.channels)
 
         def encode(index: tf.Tensor) -> list[tf.Tensor]:
-            part = slice(index * chunk, (index + 1) * chunk)
-            return [self.features({name: rows[part] for name, rows in frames.items()})]
+            size = tf.minimum(count - index * chunk, chunk)
+            # A lone frame is repeated: oneDNN convolves one image far more slowly than two.
+            part = index * chunk + tf.range(tf.maximum(size, 2)) % size
+            taken = {name: tf.gather(rows, part) for name, rows in frames.items()}
+            return [self.features(taken)[:size]]
 
-        return concat_map(encode, chunks, [tf.TensorSpec(shape)])[0]
+        return concat_map(encode, (count + chunk - 1) // chunk, [tf.TensorSpec(shape)])[0]
 
     def project(self, features: tf.Tensor, training: bool = False) -> tf.Tensor:
         """(..., stripes, channels) as unit vectors (..., width)."""
@@ -147,9 +151,7 @@ class Stream(keras.layers.Layer):
 
     def _pool(self, maps: tf.Tensor) -> tf.Tensor:
         rows, columns = maps.shape[1:3]
-        # Each stripe takes each row in proportion to their overlap, so any height divides.
-        edges = np.linspace(0, rows, self.settings.stripes + 1)[:, None]
-        bands = np.diff((edges - np.arange(rows)).clip(0, 1), axis=0)
+        bands = overlaps(rows, self.settings.stripes)
         centred = self.settings.pooling == "centred"
         across = (
             np.sin(np.pi * (np.arange(columns) + 0.5) / columns) if centred else np.ones(columns)
