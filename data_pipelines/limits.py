@@ -15,7 +15,7 @@ MAX_ARRAY_BYTES = 768 * 2**20
 """Bytes in an array that can only be held whole, once it is decompressed."""
 
 MAX_TEXT_BYTES = 256 * 2**20
-"""Bytes in a manifest, or in a file of tracks or keypoints."""
+"""Bytes in a manifest, or in a file of tracks, keypoints or a camera's values."""
 
 MAX_CLIP_POINTS = 50_000_000
 """Points on the person in one depth clip: about 5,000 frames of an adult at 1 cm."""

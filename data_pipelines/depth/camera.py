@@ -11,6 +11,7 @@ from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 from data_pipelines.errors import InputError
 from data_pipelines.faults import decoding
 from data_pipelines.frames import part
+from data_pipelines.limits import check_text_size
 from data_pipelines.memory import MemoryClip
 from data_pipelines.records import Clip
 from data_pipelines.settings import Settings
@@ -85,6 +86,8 @@ class Camera(Mounting):
             fault = f"cx = {self.cx:g} and cy = {self.cy:g} belong to a larger picture"
         elif max(width / self.fx, height / self.fy) / zoom > 5:
             fault = f"fx = {self.fx:g} and fy = {self.fy:g} are too small to be in its pixels"
+        elif max(abs(self.cx) / self.fx, abs(self.cy) / self.fy) > 5:
+            fault = f"cx = {self.cx:g} and cy = {self.cy:g} are far outside it"
         if fault:
             raise InputError(
                 f"{source} is {width}×{height}, which does not fit the camera: {fault}. "
@@ -137,6 +140,7 @@ def _description(clip: Clip) -> tuple[dict[str, Any] | None, object]:
         return _parse(clip.sensor, f"The sensor of {clip}"), clip
     if file := camera_file(clip):
         with decoding(file):
+            check_text_size(file, file.stat().st_size)
             return _parse(file.read_bytes(), file), file
     return _named(clip.sensor, clip) if clip.sensor else None, clip
 

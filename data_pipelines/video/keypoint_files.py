@@ -22,7 +22,7 @@ _AS_COCO = {
     25: [0, 16, 15, 18, 17, 5, 2, 6, 3, 7, 4, 12, 9, 13, 10, 14, 11],  # OpenPose's BODY_25
 }
 _OPENPOSE_ENDING = "_keypoints.json"
-_MALFORMED = (ValueError, KeyError, TypeError, AttributeError, RecursionError)
+_MALFORMED = (ValueError, KeyError, TypeError, AttributeError, RecursionError, OverflowError)
 
 
 def keypoint_files(clip: Clip) -> list[Path]:

@@ -130,7 +130,12 @@ class Manifest(Layout):
         return track
 
     def _locate(self, cell: str) -> Path:
-        return self.root.parent / cell.replace("\\", "/")
+        path = self.root.parent / cell.replace("\\", "/")
+        try:
+            path.exists()  # Whether it does is told later, but here the system may refuse to say.
+        except OSError as error:
+            raise InputError(f"{cell!r:.80} cannot be reached: {error.strerror}. Correct it.") from None
+        return path
 
 
 def _is_header(cells: list[str]) -> bool:
