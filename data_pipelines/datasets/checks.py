@@ -103,8 +103,8 @@ def is_closed_set(
 
 
 def _as_seen(name: str) -> str:
-    kept = (letter for letter in name if unicodedata.category(letter) not in ("Cf", "Zs"))
-    return "".join(kept).casefold()
+    letters = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+    return "".join(each for each in letters if unicodedata.category(each) not in ("Cf", "Zs"))
 
 
 def _identity(clip: Clip) -> Hashable:

@@ -37,26 +37,22 @@ _LARGEST = 1e9
 
 def read_sightings(path: Path, frame_size: Callable[[], tuple[int, int] | None]) -> Sightings:
     """The rows of a file. `frame_size` gives the scene's height and width, if they are known."""
-    rows = list(read_table(path, _is_first, delimiters=",;\t| "))
-    if not rows:
+    rows = [_trimmed(row) for row in read_table(path, _is_first, delimiters=",;\t| ")]
+    header = rows[0].cells if rows and not _starts_with_numbers(rows[0].cells) else []
+    if not (rows := [row for row in rows if row.cells != header]):
         raise InputError(
             f"{path} holds no tracks. Give MOT text ({COLUMNS}), a CSV file with a header, or "
             "Ultralytics' folder of labels."
         )
-    header = [] if _starts_with_numbers(rows[0].cells) else rows[0].cells
-    rows = [row for row in rows if row.cells != header]
     columns = _columns(header, path)
-    if len(header) < 8 and max(columns.values()) < len(_MOT) and _has_class_column(rows):
-        columns["class"] = 7
-    labels = _labels(path) if "class" in columns else {}
-    if (
-        all(columns.get(role) == place for role, place in _MOT.items())
-        and columns.get("class") != 6
-    ):
+    if columns.items() >= _MOT.items() and 6 not in columns.values():  # In MOT's own order.
         rows = _considered(rows)
+        if len(header) < 8 and _has_class_column(rows):
+            columns["class"] = 7
+    labels = _labels(path)
     sightings = [_parse(row, columns, labels, path) for row in rows]
     boxes = [each.box for each in sightings]
-    if boxes and all(max(box[2:]) <= 1 for box in boxes):
+    if all(max(box[2:]) <= 1 for box in boxes):
         raise InputError(f"{path} gives boxes as shares of the picture. Give them in pixels.")
     if not header and _are_corners(boxes, frame_size):
         raise InputError(
@@ -66,6 +62,13 @@ def read_sightings(path: Path, frame_size: Callable[[], tuple[int, int] | None])
         )
     counts_from_0 = {"trackerid", "frameindex"} <= {*map(_plain, header)}  # supervision's guide
     return Sightings(sightings, first_frame=0 if counts_from_0 else 1)
+
+
+def _trimmed(row: Row) -> Row:
+    """Some writers end each line with a delimiter."""
+    while not row.cells[-1]:
+        row.cells.pop()
+    return row
 
 
 def _plain(name: str) -> str:

@@ -52,6 +52,7 @@ def test_every_way_of_writing_reads_the_same(tmp_path, text):
         (["0.9,3,0", "0.8,2,1", "0,1,2"], [3]),  # Later BoxMOT, which adds 1 to COCO's classes.
         (["0.9,0,0", "0.8,2,1", "0.7,0,-1"], [1, 3]),  # BoxMOT 25, which does not.
         (["1,4,5,0", "1,2,7,0", "1,1,1,0"], [1, 2, 3]),  # MOT15 has places in the world.
+        (["1,1,1,", "0,1,1,", "1,3,1,"], [1]),
         (["1,-1,-1"] * 3, [1, 2, 3]),
     ],
 )
@@ -179,6 +180,7 @@ def test_the_order_of_rows_does_not_matter(tmp_path_factory, lines):
     ("text", "message"),
     [
         ("", "holds no tracks"),
+        ("frame,id,x,y,w,h", "holds no tracks. Give MOT"),
         (CLEAN + "4,7,12,20", "line 4: expected six numbers"),
         (CLEAN + "4,7,nan,20,30,60", "line 4: expected six numbers"),
         ("0 0.19 0.43 0.13 0.53 1", "Ultralytics"),

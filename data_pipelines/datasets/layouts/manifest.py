@@ -134,7 +134,9 @@ class Manifest(Layout):
         try:
             path.exists()  # Whether it does is told later, but here the system may refuse to say.
         except OSError as error:
-            raise InputError(f"{cell!r:.80} cannot be reached: {error.strerror}. Correct it.") from None
+            raise InputError(
+                f"{cell!r:.80} cannot be reached: {error.strerror}. Correct it."
+            ) from None
         return path
 
 

@@ -12,7 +12,7 @@ from data_pipelines.faults import decoding
 from data_pipelines.frames import MASK_FOLDER, entries, is_array, is_frame, is_sidecar, parts
 from data_pipelines.media.arrays import list_arrays
 from data_pipelines.media.videos import is_video
-from data_pipelines.records import Clip, Split, Tracklet, label
+from data_pipelines.records import Clip, Split, Tracklet, label, person_name
 
 logger = logging.getLogger(__name__)
 
@@ -37,7 +37,11 @@ class Tree(Layout):
         loose = (path for path in listing(parent) if path.is_file() and not is_sidecar(path))
         self.skipped += loose
         for folder in subfolders(parent):
-            path = None
+            try:
+                person, path = person_name(folder.name), None
+            except InputError as error:
+                self.faults.append(f"{error} Rename that folder.")
+                continue
             for path in self._clips_in(folder):
                 cameras = path.relative_to(folder).parts[:-1]
                 if len(cameras) > 1:
@@ -47,7 +51,7 @@ class Tree(Layout):
                     )
                     break
                 camera = label(cameras[0]) if cameras else None
-                yield Tracklet(Clip(path), label(folder.name), camera, split)
+                yield Tracklet(Clip(path), person, camera, split)
             if not path:
                 logger.warning("%s holds no clips, so it is not counted as a person.", folder)
 

@@ -65,3 +65,9 @@ def test_no_data_is_refused(tmp_path):
         read_tracklets(tmp_path)
     with pytest.raises(InputError, match="does not exist"):
         read_tracklets(tmp_path / "nowhere")
+
+
+def test_a_folder_with_an_invisible_name_is_not_a_person(tmp_path, touch):
+    touch("ann/1.mp4", " /1.mp4")
+    with pytest.raises(InputError, match=r"must be visible.*Rename that folder"):
+        read_tracklets(tmp_path, unlabelled=True)
