@@ -31,6 +31,8 @@ _NAMES = {
 
 _MOT = {role: index for index, role in enumerate(COLUMNS.split(", "))}
 _STANDS_FOR = {"left": "across", "top": "down", "width": "right", "height": "bottom"}
+_TRUTH = "gt.txt"
+_FLAG = re.compile("conf|score|flag|mark|active|valid|consider|notignored")
 _NO_ID = {"", "none", "nan", "null"}
 _LARGEST = 1e9
 
@@ -45,19 +47,20 @@ def read_sightings(path: Path, frame_size: Callable[[], tuple[int, int] | None])
             "Ultralytics' folder of labels."
         )
     columns = _columns(header, path)
-    if columns.items() >= _MOT.items() and 6 not in columns.values():  # In MOT's own order.
-        rows = _considered(rows)
-        if len(header) < 8 and _has_class_column(rows):
-            columns["class"] = 7
+    if len(header) < 7 or _FLAG.search(_plain(header[6])):
+        rows = _considered(rows, path)
+    if len(header) < 8 and _has_class_column(rows):
+        columns.setdefault("class", 7)
     labels = _labels(path)
     sightings = [_parse(row, columns, labels, path) for row in rows]
     boxes = [each.box for each in sightings]
     if all(max(box[2:]) <= 1 for box in boxes):
         raise InputError(f"{path} gives boxes as shares of the picture. Give them in pixels.")
-    if not header and _are_corners(boxes, frame_size):
+    is_stated = _roles(header).keys() & {"width", "right"}
+    if not is_stated and _are_corners(boxes, frame_size):
         raise InputError(
             f"{path} seems to give each box's two corners, where MOT text has left, top, width "
-            "and height. Add a first line that says which: frame,id,x1,y1,x2,y2 or "
+            "and height. Begin it with a header that says which: frame,id,x1,y1,x2,y2 or "
             "frame,id,x,y,w,h."
         )
     counts_from_0 = {"trackerid", "frameindex"} <= {*map(_plain, header)}  # supervision's guide
@@ -117,15 +120,16 @@ def _has_class_column(rows: list[Row]) -> bool:
 def _labels(path: Path) -> dict[int, str]:
     """The classes' names, which CVAT lists beside its `gt.txt`."""
     file = path.with_name("labels.txt")
-    if path.name != "gt.txt" or not file.is_file():
+    if path.name != _TRUTH or not file.is_file():
         return {}
     return dict(enumerate(map(str.strip, read_text(file).splitlines()), start=1))
 
 
-def _considered(rows: list[Row]) -> list[Row]:
-    """Ground truth's seventh of nine columns is a flag. A tracker's is a confidence, even 0."""
-    has_its_width = all(len(row.cells) == 9 for row in rows)
-    if has_its_width and {number(row.cells[6]) for row in rows} == {0, 1}:
+def _considered(rows: list[Row], path: Path) -> list[Row]:
+    """Ground truth's seventh column is a flag. A tracker's is a confidence, which may be 0."""
+    widths = {len(row.cells) for row in rows}
+    is_truth = widths == {9} or (path.name == _TRUTH and min(widths) > 6)
+    if is_truth and {number(row.cells[6]) for row in rows} == {0, 1}:
         return [row for row in rows if number(row.cells[6])]
     return rows
 

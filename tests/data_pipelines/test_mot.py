@@ -61,6 +61,14 @@ def test_only_people_are_kept(tmp_path, tails, kept):
     assert [track.number for track in read(tmp_path, text)] == kept
 
 
+def test_a_zero_is_a_flag_in_mot15s_ground_truth_but_not_under_another_name(tmp_path):
+    (tmp_path / "gt.txt").write_text(CLEAN)
+    assert read_tracks(tmp_path / "gt.txt") == TRACKS[1:]
+    assert (
+        read(tmp_path, "frame,id,x,y,w,h,occluded,a,b\n" + CLEAN.replace(",-1\n", "\n")) == TRACKS
+    )
+
+
 def test_a_track_is_of_the_class_that_most_of_its_frames_are(tmp_path):
     classes = {1: [0, 0, 2], 2: [2, 0, 2]}
     rows = (f"{n},{t},50,5,30,60,1,{c},1\n" for t in classes for n, c in enumerate(classes[t], 1))
