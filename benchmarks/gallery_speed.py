@@ -10,11 +10,11 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from keras_reid.gallery.search import Index
 
 from benchmarks.harness import best_time, print_table
 from data_pipelines.records import Clip
 from keras_reid.gallery.gallery import Gallery
-from keras_reid.gallery.search import Index
 from keras_reid.gallery.sources import Source
 from keras_reid.gallery.store import Entry, Store
 from keras_reid.matching.similarity import set_similarity

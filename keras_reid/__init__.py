@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from keras_reid.embedding.clips import track_clips as track_clips
     from keras_reid.embedding.opening import open_model as open_model
     from keras_reid.evaluation.runs import evaluate_run as evaluate_run
+    from keras_reid.gallery.comparison import compare as compare
     from keras_reid.gallery.drawing import draw_names as draw_names
     from keras_reid.gallery.gallery import Gallery as Gallery
     from keras_reid.gallery.rebuilding import rebuild_gallery as rebuild_gallery
@@ -53,6 +54,7 @@ _HOMES = {
     "TrainingBatches": "data_pipelines.batches",
     "as_clip": "data_pipelines.clips",
     "build_model": "keras_reid.models.factory",
+    "compare": "keras_reid.gallery.comparison",
     "contact_sheet": "keras_reid.inspection.contact_sheet",
     "draw_names": "keras_reid.gallery.drawing",
     "evaluate_run": "keras_reid.evaluation.runs",

@@ -19,7 +19,8 @@ hypothesis.settings.load_profile("seeded")
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
-    """Keeps prepared clips out of the user's own cache."""
+    """Keeps prepared clips and test servers out of the user's own cache and settings."""
+    os.environ["XDG_CONFIG_HOME"] = str(tmp_path_factory.mktemp("config"))
     os.environ["KERAS_REID_CACHE"] = str(tmp_path_factory.mktemp("cache"))
 
 

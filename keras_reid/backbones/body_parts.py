@@ -14,8 +14,8 @@ from data_pipelines.errors import InputError
 from data_pipelines.synthetic.crowd.tubes import Part
 from keras_reid.backbones.base import Backbone, BackboneSettings
 from keras_reid.backbones.dinov2 import DinoV2, DinoV2Settings
-from keras_reid.backbones.resnet import ResNet, ResNetSettings
 from keras_reid.backbones.regridding import regrid
+from keras_reid.backbones.resnet import ResNet, ResNetSettings
 
 SHIPPED = Path(__file__).with_name("assets")
 

@@ -21,6 +21,7 @@ COMMANDS = (
     "embed",
     "enroll",
     "identify",
+    "compare",
     "calibrate",
     "list",
     "forget",

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from data_pipelines.records import Clip
 
 MODEL_HELP = "a run, an export or grpc://host:port/name"
+TO_SETTLE = "To settle what is unsure, give clips of other people under the same camera:"
 
 
 def add_gallery(parser: argparse.ArgumentParser) -> None:
@@ -18,8 +19,8 @@ def add_gallery(parser: argparse.ArgumentParser) -> None:
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
-    """Adds `--model`, which only a new gallery needs."""
-    parser.add_argument("--model", help=f"{MODEL_HELP} (default: the gallery's own)")
+    """Adds `--model`."""
+    parser.add_argument("--model", help=f"{MODEL_HELP} (default: the gallery's, or the ready one)")
 
 
 def add_overrides(parser: argparse.ArgumentParser) -> None:
@@ -53,11 +54,18 @@ def rate(text: str) -> float:
     return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
 
 
-def add_clips(parser: argparse.ArgumentParser) -> None:
-    """Adds CLIP... and the options that `clips` reads."""
+def add_camera(parser: argparse.ArgumentParser) -> None:
+    """Adds `--camera`."""
+    parser.add_argument("--camera", metavar="NAME", help="which camera the clips are from")
+
+
+def add_clips(parser: argparse.ArgumentParser, or_data: bool = False) -> None:
+    """Adds CLIP... and the options that `clips` reads, and perhaps `--data` to stand for them."""
+    if or_data:
+        parser.add_argument("--data", type=Path, help="a manifest or a tree, in place of clips")
     parser.add_argument(
         "clips",
-        nargs="+",
+        nargs="*" if or_data else "+",
         type=Path,
         metavar="CLIP",
         help="a folder of frames, a video or an array",
@@ -96,6 +104,6 @@ def clips(args: argparse.Namespace) -> "list[Clip]":
                 "--tracks."
             )
         return named
-    if len(named) > 1:
+    if len(named) != 1:
         raise InputError(f"--tracks describes one video (received {len(named)} clips).")
     return track_clips(named[0], args.tracks, args.track, args.first_frame, args.person_class)

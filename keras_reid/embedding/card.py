@@ -8,7 +8,7 @@ from pydantic import Field
 from data_pipelines.errors import InputError
 from data_pipelines.kinds import AnyPreparation
 from data_pipelines.settings import Settings
-from keras_reid.matching.calibration import Calibration
+from keras_reid.matching.strangers import Strangers
 from keras_reid.recipes.migration import FORMAT_VERSION, check_version
 
 MAX_WIDTH = 512
@@ -30,7 +30,7 @@ class ModelCard(Settings):
         width: The length of each vector.
         top_fraction: Two clips' similarity is the mean of this share of their best vector pairs.
         people: The names of the class scores. Empty if the model gives none.
-        calibration: Held-out scores from which thresholds are set, if there were enough.
+        strangers: How it scores people whom it never saw, if there were enough.
     """
 
     format_version: int = FORMAT_VERSION
@@ -41,7 +41,7 @@ class ModelCard(Settings):
     width: int = Field(gt=0, le=MAX_WIDTH)
     top_fraction: float = Field(gt=0, le=1)
     people: tuple[str, ...] = ()
-    calibration: Calibration | None = None
+    strangers: Strangers | None = None
 
     @classmethod
     def from_json(cls, text: str | bytes, source: object) -> Self:
@@ -49,7 +49,9 @@ class ModelCard(Settings):
         try:
             values = json.loads(text)
             version = int(values.pop("format_version"))
-        except (ValueError, KeyError, TypeError, AttributeError):
+            if version == 1 and (calibration := values.pop("calibration", None)):
+                values["strangers"] = Strangers.from_format_1(calibration)
+        except (ValueError, LookupError, TypeError, AttributeError):
             raise InputError(f"{source}: the model card is damaged. Restore it.") from None
         check_version(version, source)
         return cls.parse(values, source)

@@ -33,7 +33,7 @@ class Evaluation:
         single_shot: Whether each query is one frame of its clip.
         all_cameras: Where `pairing` leaves out the query's camera, the same with it left in.
         reranked: The same queries after k-reciprocal re-ranking, if that was asked for.
-        open_set: How galleries of these people would treat strangers, if the model is calibrated.
+        open_set: How galleries of these people would treat strangers.
     """
 
     pairing: Pairing

@@ -1,4 +1,4 @@
-"""Open-set figures: how galleries drawn from the test people treat those left out."""
+"""Open-set figures: what `identify` would answer, with some of the test people enrolled."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,110 +8,122 @@ import numpy as np
 
 from data_pipelines.datasets.protocol import is_cross_camera
 from data_pipelines.records import Tracklet
-from keras_reid.matching.calibration import Calibration, sample_clips
-from keras_reid.matching.similarity import set_similarity
-from keras_reid.matching.threshold import DEFAULT_RATE, Thresholds
+from keras_reid.matching.calibration import learn_camera
+from keras_reid.matching.decision import DEFAULT_RATE, Verdict, check_rate, decide
+from keras_reid.matching.roster import Roster
+from keras_reid.matching.similarity import centroid
+from keras_reid.matching.strangers import Strangers, sample_clips
 
 DRAWS = 200
+ANSWERS = 4000
+"""Drawing stops at so many galleries, or sooner, once so many clips have been identified."""
 
 
 @dataclass(frozen=True)
 class OpenSet:
-    """Many galleries' answers, each as its best score less the threshold that it had to reach.
+    """Many galleries' answers.
 
     Attributes:
-        thresholds: Those of a gallery of the size drawn.
-        right: Clips of enrolled people, where the first candidate was the right one.
-        wrong: Their other clips.
-        same_camera: Strangers' clips from the enrolling camera.
-        other_camera: Their other clips.
+        rate: The false-accept rate that was asked for.
+        enrolled: How many people each gallery held.
+        right: For clips of enrolled people, where the first candidate was the right one.
+        wrong: For their other clips.
+        same_camera: For strangers' clips from the enrolling camera.
+        other_camera: For their other clips.
     """
 
-    thresholds: Thresholds
-    right: np.ndarray
-    wrong: np.ndarray
-    same_camera: np.ndarray
-    other_camera: np.ndarray
+    rate: float
+    enrolled: int
+    right: list[Verdict]
+    wrong: list[Verdict]
+    same_camera: list[Verdict]
+    other_camera: list[Verdict]
 
     def metrics(self) -> dict[str, Any]:
         """The figures as fractions, or None where no clip could show one."""
-        rate, enrolled = self.thresholds.rate, len(self.right) + len(self.wrong)
-        strangers = self.same_camera, self.other_camera
-        ideal = max(np.quantile(each, 1 - rate, method="higher") for each in strangers if len(each))
+        own, strangers = self.right + self.wrong, (self.same_camera, self.other_camera)
+        ideal = min(np.quantile(_chances(x), self.rate, method="lower") for x in strangers if x)
         return {
-            "asked_rate": rate,
-            "enrolled": self.thresholds.people,
-            "threshold": self.thresholds.for_person(),
-            "caution": self.thresholds.caution,
-            "named": _share(self.right >= 0, enrolled),
-            "misnamed": _share(self.wrong >= 0, enrolled),
-            "false_accepts_same_camera": _share(self.same_camera >= 0, len(self.same_camera)),
-            "false_accepts_other_camera": _share(self.other_camera >= 0, len(self.other_camera)),
-            "named_at_asked_rate": _share(self.right > ideal, enrolled),
+            "asked_rate": self.rate,
+            "enrolled": self.enrolled,
+            "threshold": float(np.median([x.threshold for x in sum(strangers, own)])),
+            "named": _share(self.right, "known", own),
+            "misnamed": _share(self.wrong, "known", own),
+            "unsure": _share(own, "unsure", own),
+            "named_closed_set": len(self.right) / len(own) if own else None,
+            "false_accepts_same_camera": _share(self.same_camera, "known", self.same_camera),
+            "false_accepts_other_camera": _share(self.other_camera, "known", self.other_camera),
+            "named_at_asked_rate": sum(x < ideal for x in _chances(self.right)) / len(own)
+            if own
+            else None,
         }
 
 
 def simulate_galleries(
     sets: Mapping[Tracklet, np.ndarray],
-    top_fraction: float,
-    calibration: Calibration,
+    strangers: Strangers | None,
     rate: float | None = None,
-    clips: int = 1,
+    enrolled: int | None = None,
+    footage: Mapping[Tracklet, np.ndarray] | None = None,
 ) -> OpenSet | None:
-    """Enrols half of the people from one camera, `DRAWS` times, and identifies every other clip.
+    """Enrols one clip each of some people from one camera, and identifies every other clip.
 
     Where the data has several cameras, the enrolled are asked about only from the others.
 
     Args:
         sets: Each test clip's vectors.
-        top_fraction: The model's, for `set_similarity`.
-        calibration: The model's.
+        strangers: The model's own figures.
         rate: The false-accept rate to ask for, in place of the default.
-        clips: The most clips enrolled of each person.
+        enrolled: How many people to enrol; by default half of them.
+        footage: Other people's clips, on which each gallery is calibrated.
 
     Returns:
         None if there are not two people.
     """
     tracklets = sample_clips(list(sets))
-    names, people = np.unique([each.person for each in tracklets], return_inverse=True)
-    if len(names) < 2:
+    people = np.array([each.person for each in tracklets])
+    if len(set(people)) < 2:
         return None
-    _, cameras = np.unique([each.camera or "" for each in tracklets], return_inverse=True)
+    names = list(dict.fromkeys(each.camera for each in tracklets))
+    cameras = np.array([names.index(each.camera) for each in tracklets])
     cross_camera = is_cross_camera(tracklets, tracklets)
-    vectors = [sets[each] for each in tracklets]
-    scores = set_similarity(vectors, vectors, top_fraction)
-    size, rate = (len(names) + 1) // 2, DEFAULT_RATE if rate is None else rate
-    thresholds = Thresholds(calibration, size, rate)
+    vectors = np.array([centroid(sets[each]) for each in tracklets])
+    passing = {
+        name: np.array([centroid(x) for each, x in (footage or {}).items() if each.camera == name])
+        for name in names
+    }
+    size = enrolled or (len(set(people)) + 1) // 2
+    result = OpenSet(check_rate(DEFAULT_RATE if rate is None else rate), size, [], [], [], [])
 
-    rng = np.random.default_rng(0)
-    draws = []
+    rng, answers = np.random.default_rng(0), 0
     for draw in range(DRAWS):
-        same_camera = cameras == draw % (cameras.max() + 1)
-        chosen = rng.permutation(np.unique(people[same_camera]))[:size]
-        own = [np.flatnonzero(same_camera & (people == person)) for person in chosen]
-        enrolled = [rng.permutation(each)[:clips] for each in own]
-        firsts, margins = _identify(scores, enrolled, thresholds)
-        stranger = ~np.isin(people, chosen)
-        asked = ~stranger & ~(same_camera & cross_camera)
-        asked[np.concatenate(enrolled)] = False
-        right = chosen[firsts] == people
-        kinds = asked & right, asked & ~right, stranger & same_camera, stranger & ~same_camera
-        draws.append([margins[kind] for kind in kinds])
-    return OpenSet(thresholds, *map(np.concatenate, zip(*draws, strict=True)))
+        camera = draw % len(names)
+        here = cameras == camera
+        chosen = rng.permutation(np.unique(people[here]))[:size].tolist()
+        rows = [rng.choice(np.flatnonzero(here & (people == person))) for person in chosen]
+        enrolment = chosen, [names[camera]] * len(rows), vectors[rows]
+        roster = Roster(*enrolment, {}, strangers)
+        learnt = {name: learn_camera(roster, name, x) for name, x in passing.items() if len(x)}
+        roster = Roster(*enrolment, {name: x for name, x in learnt.items() if x}, strangers)
+        for row, tracklet in enumerate(tracklets):
+            is_enrolled = tracklet.person in roster.people
+            if is_enrolled and (row in rows or (cross_camera and here[row])):
+                continue
+            verdict = decide(roster, vectors[row], tracklet.camera, result.rate)
+            if is_enrolled:
+                is_right = verdict.candidates[0].person == tracklet.person
+                (result.right if is_right else result.wrong).append(verdict)
+            else:
+                (result.same_camera if here[row] else result.other_camera).append(verdict)
+            answers += 1
+        if answers >= ANSWERS and camera == len(names) - 1:
+            break
+    return result
 
 
-def _identify(
-    scores: np.ndarray, enrolled: list[np.ndarray], thresholds: Thresholds
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's first candidate among people given as their columns, and its margin."""
-    counts = np.array([len(columns) for columns in enrolled])
-    best = np.stack([scores[:, columns].max(axis=1) for columns in enrolled])
-    if len(enrolled) == 1:
-        return np.zeros(len(scores), int), best[0] - thresholds.for_person(counts[0])
-    first, second = order = np.argsort(-best, axis=0)[:2]
-    score, rival = np.take_along_axis(best, order, axis=0)
-    return first, score - thresholds.against(counts[first], rival, counts[second])
+def _chances(verdicts: list[Verdict]) -> list[float]:
+    return [1 if each.chance is None else each.chance for each in verdicts]
 
 
-def _share(events: np.ndarray, chances: int) -> float | None:
-    return int(events.sum()) / chances if chances else None
+def _share(verdicts: list[Verdict], status: str, among: list[Verdict]) -> float | None:
+    return sum(each.status == status for each in verdicts) / len(among) if among else None

@@ -49,7 +49,7 @@ def score(
         single_shot: Whether the queries are single frames. The gallery's clips stay whole.
         rerank: Whether to score k-reciprocal re-ranking as well.
         false_accept_rate: What the open-set figures ask for, in place of the default. They are
-            given for the test split of a calibrated model.
+            given for whole clips of the test split.
     """
     card = embedder.card
     is_val = split == "val"
@@ -91,10 +91,10 @@ def score(
         scores = _rerank(left, right, card.top_fraction)
         reranked = Evaluation(evaluation.pairing, scores.__getitem__, single_shot=single_shot)
         evaluation = replace(evaluation, reranked=reranked)
-    if card.calibration and not (is_val or single_shot):
+    if not (is_val or single_shot):
         asked = by_person(queries)  # Leaves out a public set's distractors.
         sets = {each: embeddings[each].vectors for each in dataset.test if each.person in asked}
-        open_set = simulate_galleries(sets, card.top_fraction, card.calibration, false_accept_rate)
+        open_set = simulate_galleries(sets, card.strangers, false_accept_rate)
         evaluation = replace(evaluation, open_set=open_set)
     return evaluation
 

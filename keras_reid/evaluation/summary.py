@@ -6,6 +6,7 @@ from typing import Any
 _OPEN_SET = {
     "named": "of the enrolled named rightly",
     "misnamed": "of the enrolled given another's name",
+    "unsure": "of the enrolled answered as unsure",
     "false_accepts_same_camera": "of strangers accepted from the enrolling camera",
     "false_accepts_other_camera": "of strangers accepted from another camera",
 }
@@ -49,11 +50,9 @@ def _ranks(metrics: Mapping[str, Any]) -> Iterator[str]:
 
 def _open_set(figures: Mapping[str, Any]) -> Iterator[str]:
     yield (
-        f"open-set, {figures['enrolled']} people enrolled, asking for at most "
+        f"open-set, {figures['enrolled']} people enrolled, no calibration, asking for at most "
         f"{100 * figures['asked_rate']:g}% false accepts:"
     )
     for name, meaning in _OPEN_SET.items():
-        if figures[name] is not None:
+        if figures.get(name) is not None:
             yield f"  {figures[name]:.1%} {meaning}"
-    if figures["caution"]:
-        yield f"  {figures['caution']}"

@@ -1,4 +1,4 @@
-"""The gallery's file: its format, and transactions on it."""
+"""The gallery's file, and transactions on it."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -6,29 +6,23 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from data_pipelines.errors import InputError
-
-FORMAT_VERSION = 1
-APPLICATION_ID = int.from_bytes(b"KRID")
+from keras_reid.gallery.schema import APPLICATION_ID, FORMAT_VERSION, DamageError, migrate
 
 _WAIT_SECONDS = 120
 """How long to wait for another writer."""
 
-_SCHEMA = (
-    "CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
-    """CREATE TABLE clips (
-        id INTEGER PRIMARY KEY,
-        person TEXT NOT NULL,
-        digest BLOB NOT NULL UNIQUE,
-        source TEXT NOT NULL,
-        vectors BLOB NOT NULL)""",
-    "CREATE INDEX clips_by_person ON clips (person)",
-    # Apart from the vectors, so that reading every sketch does not read the whole file.
-    """CREATE TABLE sketches (
-        clip INTEGER PRIMARY KEY REFERENCES clips ON DELETE CASCADE,
-        sketch BLOB NOT NULL)""",
-    f"PRAGMA application_id = {APPLICATION_ID}",
-    f"PRAGMA user_version = {FORMAT_VERSION}",
+_PRAGMAS = (
+    "synchronous = EXTRA",
+    "secure_delete = ON",
+    "foreign_keys = ON",
+    "trusted_schema = OFF",
+    "cell_size_check = ON",
+    "temp_store = MEMORY",  # Or VACUUM would copy everyone into the system's temporary folder.
 )
+
+
+class GalleryError(InputError):
+    """A fault of the gallery or of its model, and not of the clips that were given."""
 
 
 def exists(path: Path) -> bool:
@@ -37,17 +31,23 @@ def exists(path: Path) -> bool:
         return False
     with _connect(path) as connection:
         connection.execute("BEGIN")
-        return _is_gallery(connection, path)
+        return _version(connection, path) > 0
 
 
 @contextmanager
 def reading(path: Path) -> Iterator[sqlite3.Connection]:
-    """One consistent view of an existing gallery."""
+    """One consistent view of an existing gallery. An earlier format is migrated in memory."""
     if not exists(path):
-        raise InputError(f"{path} does not exist. Check the path, or enrol someone to create it.")
+        raise GalleryError(f"{path} does not exist. Check the path, or enrol someone to create it.")
     with _connect(path) as connection:
         connection.execute("BEGIN")
-        yield connection
+        if (version := _version(connection, path)) == FORMAT_VERSION:
+            yield connection
+            return
+        with closing(sqlite3.connect(":memory:")) as copy:
+            connection.backup(copy)
+            migrate(copy, version)
+            yield copy
 
 
 @contextmanager
@@ -58,10 +58,9 @@ def writing(path: Path) -> Iterator[sqlite3.Connection]:
         path.touch(0o600)
     with _connect(path) as connection:
         connection.execute("BEGIN IMMEDIATE")
-        if not _is_gallery(connection, path):
+        if not (version := _version(connection, path)):
             path.chmod(0o600)
-            for statement in _SCHEMA:
-                connection.execute(statement)
+        migrate(connection, version)
         yield connection
         connection.execute("COMMIT")
 
@@ -85,27 +84,40 @@ def _connect(path: Path) -> Iterator[sqlite3.Connection]:
         ) as connection:
             # The default rollback journal is deleted at each commit. A write-ahead log would
             # keep forgotten people for as long as any reader had the gallery open.
-            for pragma in ("synchronous = EXTRA", "secure_delete = ON", "foreign_keys = ON"):
+            for pragma in _PRAGMAS:
                 connection.execute(f"PRAGMA {pragma}")
             yield connection
-    except sqlite3.OperationalError as error:
-        raise InputError(
-            f"{path}: {error}. Check that it is a gallery that you may write to, that its disk "
-            "has room and that no other program holds it, and repeat the command."
-        ) from None
-    except sqlite3.DatabaseError as error:
-        raise InputError(f"{path}: {error}. Give a gallery's file, or restore it.") from None
+    except (sqlite3.DatabaseError, UnicodeDecodeError, DamageError) as error:
+        raise GalleryError(_explain(error, path)) from None
 
 
-def _is_gallery(connection: sqlite3.Connection, path: Path) -> bool:
-    """True for a gallery and False for an empty file. Anything else is refused."""
-    query = "SELECT * FROM pragma_application_id, pragma_user_version"
-    application, version = connection.execute(query).fetchone()
-    if application != APPLICATION_ID and path.stat().st_size:
-        raise InputError(f"{path} is not a gallery. Give another file.")
+def _explain(error: Exception, path: Path) -> str:
+    code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
+    if code == sqlite3.SQLITE_NOTADB:
+        return f"{path} is not a gallery, or is damaged. Give a gallery's file, or restore it."
+    if code in (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_CONSTRAINT):
+        return (
+            f"{path} is damaged: {ascii(str(error))[1:-1]:.200}. Restore it, or save what is whole "
+            "with `keras-reid rebuild --skip-missing`."
+        )
+    return (
+        f"{path}: {error}. Check that it is a gallery that you may write to, that its disk has "
+        "room and that no other program holds it, and repeat the command."
+    )
+
+
+def _version(connection: sqlite3.Connection, path: Path) -> int:
+    """A gallery's format, or 0 for an empty file. Anything else is refused."""
+    (application,) = connection.execute("PRAGMA application_id").fetchone()
+    (version,) = connection.execute("PRAGMA user_version").fetchone()
+    if not path.stat().st_size:
+        return version
+    foreign = "SELECT 1 FROM sqlite_master WHERE type NOT IN ('table', 'index')"
+    if application != APPLICATION_ID or version < 1 or connection.execute(foreign).fetchone():
+        raise GalleryError(f"{path} is not a gallery, or is damaged. Give another file.")
     if version > FORMAT_VERSION:
-        raise InputError(
+        raise GalleryError(
             f"{path} has format version {version}, and this release reads up to "
             f"{FORMAT_VERSION}. Upgrade keras-reid."
         )
-    return application == APPLICATION_ID
+    return version

@@ -1,29 +1,38 @@
 """Enrolling people, naming them in new clips, and forgetting them."""
 
 import logging
-import unicodedata
-from functools import cached_property
+import shlex
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
+from data_pipelines.clips import ClipLike, as_clip
 from data_pipelines.datasets.dataset import read_tracklets
 from data_pipelines.errors import InputError
-from data_pipelines.faults import raise_faults
-from data_pipelines.records import Clip, label
+from data_pipelines.records import UNLABELLED, Clip, Tracklet, label, person_name
+from data_pipelines.storage import remove_drafts
 from keras_reid.embedding.clips import Clips, as_clips, embed_clips, try_embed
 from keras_reid.embedding.embedder import Embedder, Embedding
-from keras_reid.embedding.opening import open_model
 from keras_reid.gallery import database
-from keras_reid.gallery.identification import Identification
-from keras_reid.gallery.search import Index
-from keras_reid.gallery.sources import Source, trace
-from keras_reid.gallery.store import Entry, Store
-from keras_reid.matching.calibration import Calibration, calibrate, sample_clips
-from keras_reid.matching.threshold import DEFAULT_RATE, Thresholds
+from keras_reid.gallery.calibration import read_footage, sample_cameras
+from keras_reid.gallery.comparison import Comparison
+from keras_reid.gallery.enrolment import make_entries, trace_all
+from keras_reid.gallery.hosts import remember_host
+from keras_reid.gallery.identification import Identification, in_view_together, one_at_a_time
+from keras_reid.gallery.models import Model, choose_model, reopen_model
+from keras_reid.gallery.snapshot import Snapshot
+from keras_reid.gallery.sources import find_sources
+from keras_reid.gallery.store import Store
+from keras_reid.matching.calibration import learn_camera
+from keras_reid.matching.crowd import MIN_PEOPLE
+from keras_reid.matching.decision import check_rate, decide, decide_pair
+from keras_reid.matching.roster import Roster
+from keras_reid.matching.similarity import centroid
 
 logger = logging.getLogger(__name__)
-
-Model = Embedder | str | PathLike[str]
 
 
 class Gallery:
@@ -34,36 +43,26 @@ class Gallery:
 
     Args:
         path: The gallery's file.
-        model: An open model, or what `open_model` takes. A new gallery needs one. An old one
-            remembers its own, and accepts only the same model from another address.
+        model: An open model, or what `open_model` takes. Without one, a new gallery takes the
+            ready model. An old one remembers its own, and accepts only that from another address.
     """
 
     def __init__(self, path: str | PathLike[str], model: Model | None = None) -> None:
         self.path = Path(path)
         self._model = model
-        self._index: Index | None = None
-        self._cautions: set[str | None] = {None}
+        self._opening = threading.Lock()
+        self._snapshot: Snapshot | None = None
 
-    @cached_property
+    @property
     def embedder(self) -> Embedder:
         """The model, which is opened on first use."""
-        if self._model is not None:
-            return self._model if isinstance(self._model, Embedder) else open_model(self._model)
-        if not database.exists(self.path):
-            raise InputError(f"{self.path} does not exist. To create it, name a model (--model).")
-        address = self.model_address
-        try:
-            return open_model(address)
-        except InputError as error:
-            raise InputError(
-                f"Cannot open the model of {self.path}. {error} If it has moved, use --model."
-            ) from None
+        return self._open(())
 
     @property
     def model_address(self) -> str:
         """Where the gallery's model was at the first enrolment, with its version if it has one."""
         with Store.read(self.path) as store:
-            return store.get("model") or ""
+            return str(store.settings.get("model", ""))
 
     def people(self) -> dict[str, int]:
         """How many clips each person has, in order of name."""
@@ -74,31 +73,39 @@ class Gallery:
         """Each person's source clips, in order of enrolment."""
         clips: dict[str, list[Clip]] = {}
         with Store.read(self.path) as store:
-            for person, source in store.sources():
-                clips.setdefault(person, []).append(source.clip)
+            for clip, person, _ in store.summary.clips:
+                clips.setdefault(person, []).append(store.entry(clip).source.clip)
         return clips
 
-    def enroll(self, person: str, clips: Clips) -> int:
-        """Adds clips of one person, all or none, and returns how many were new."""
-        person = _clean_name(person)
-        traced = list(trace(as_clips(clips)))
-        raise_faults("Nothing was enrolled", [str(x) for x in traced if isinstance(x, InputError)])
-        sources = list({x.digest: x for x in traced if isinstance(x, Source)}.values())
-        embedder = self.embedder
-        if database.exists(self.path):
-            with Store.read(self.path) as store:
-                store.check_model(embedder)
-                sources = [source for source in sources if not store.holds(person, source)]
-        embeddings = embed_clips(embedder, [source.clip for source in sources])
-        with Store.write(self.path) as store:
-            store.adopt_model(embedder)
-            return store.add(
-                Entry(person, source, embedding.vectors)
-                for source, embedding in zip(sources, embeddings, strict=True)
-            )
+    def cameras(self) -> dict[str | None, int]:
+        """How many people each camera was calibrated on, which is 0 if it only has enrolments."""
+        with Store.read(self.path) as store:
+            learnt = {name: footage.people for name, (footage, _) in store.cameras().items()}
+            return {camera: 0 for _, _, camera in store.summary.clips} | learnt
+
+    def enroll(
+        self, person: str, clips: Clips, camera: str | None = None, keep: bool = False
+    ) -> int:
+        """Adds clips of one person, all or none, and returns how many were new.
+
+        Args:
+            person: Who they show.
+            clips: One clip or several.
+            camera: Which camera they are from.
+            keep: Whether to store their files in the gallery, for `rebuild`, as arrays always are.
+        """
+        return self._enroll([Tracklet(clip, person, camera) for clip in as_clips(clips)], keep)
+
+    def enroll_data(self, data: str | PathLike[str], camera: str | None = None) -> int:
+        """As `enroll`, for everyone in a manifest or a tree. `camera` is for those with none."""
+        return self._enroll([replace(x, camera=x.camera or camera) for x in read_tracklets(data)])
 
     def identify(
-        self, clips: Clips, false_accept_rate: float | None = None
+        self,
+        clips: Clips,
+        false_accept_rate: float | None = None,
+        camera: str | None = None,
+        closed_set: bool = False,
     ) -> list[Identification]:
         """Says who is in each clip. One that cannot be read does not stop the others.
 
@@ -106,103 +113,161 @@ class Gallery:
             clips: One clip or several.
             false_accept_rate: The share of strangers who may be given a name, in place of the
                 gallery's own rate.
+            camera: Which camera they are from.
+            closed_set: Whether everyone is known to be enrolled, so that the closest is named.
         """
-        clips = as_clips(clips)
-        with Store.read(self.path) as store:
-            self._refresh(store)  # A mistaken path or an empty gallery need not wait for a model.
-        embedder = self.embedder
-        with Store.read(self.path) as store:
-            self._thresholds(store, false_accept_rate)
-        return [
-            self._answer(clip, result, false_accept_rate)
-            for clip, result in zip(clips, try_embed(embedder, clips), strict=True)
-        ]
+        clips, camera = as_clips(clips), _camera(camera)
+        if self._snapshot is None:  # A mistaken path or an empty gallery need not wait for a model.
+            self._check_somebody(self.people())
+        with self._roster(false_accept_rate):
+            company = in_view_together(clips)
+        results = dict(enumerate(try_embed(self.embedder, clips)))
+        vectors = {i: centroid(x.vectors) for i, x in results.items() if isinstance(x, Embedding)}
+        answers = {}
+        with self._roster(false_accept_rate) as (roster, rate):
+            self._check_somebody(roster.people)
+            for index, result in results.items():
+                if isinstance(result, InputError):
+                    answers[index] = Identification.from_fault(clips[index], result)
+                    continue
+                others = [vectors[each] for each in company[index] if each in vectors]
+                verdict = decide(roster, vectors[index], camera, rate, others)
+                if closed_set:
+                    verdict = replace(verdict, status="known", threshold=-1.0)
+                answers[index] = Identification.from_verdict(
+                    clips[index], verdict, self._advice(camera)
+                )
+        return [answer for _, answer in sorted(one_at_a_time(answers, company).items())]
 
-    def forget(self, person: str) -> int:
-        """Removes every byte of a person from the file, and returns how many clips they had."""
-        person, removed = _clean_name(person), 0
+    def compare(
+        self,
+        one: ClipLike,
+        other: ClipLike,
+        cameras: Sequence[str | None] = (None, None),
+        false_accept_rate: float | None = None,
+    ) -> Comparison:
+        """Says whether two clips show one person, from what the gallery knows of their cameras."""
+        clips, (first, second) = [as_clip(one), as_clip(other)], map(_camera, cameras)
+        self.people()  # A mistaken path need not wait for a model.
+        left, right = (centroid(each.vectors) for each in embed_clips(self.embedder, clips))
+        with self._roster(false_accept_rate) as (roster, rate):
+            verdict = decide_pair(roster, (left, right), (first, second), rate)
+        return Comparison.from_verdict(clips, verdict, self._advice(second))
+
+    def forget(self, person: str, clips: Clips | None = None) -> int:
+        """Removes every byte of a person, or of some of their clips, and counts the clips."""
+        person, removed = label(person), []
         if person in self.people():
             with Store.write(self.path) as store:
-                removed = store.remove(person)
-        self._index = None
+                removed = [clip for clip, name, _ in store.summary.clips if name == person]
+                if clips is not None:
+                    sources = {clip: store.entry(clip).source for clip in removed}
+                    removed = find_sources(sources, as_clips(clips), f"'{person}' in {self.path}")
+                store.remove(removed)
+        self._snapshot = None
         # Even if nobody was removed, so that repeating an interrupted `forget` completes it.
         database.scrub(self.path)
+        remove_drafts(self.path.parent)
         if not removed:
             raise InputError(f"{self.path} holds nobody called '{person}'. List it to see who.")
-        return removed
+        return len(removed)
 
     def calibrate(
-        self, data: str | PathLike[str], false_accept_rate: float | None = None
-    ) -> Thresholds:
-        """Sets the thresholds from labelled clips of the user's own site, in place of the model's.
+        self,
+        data: str | PathLike[str] | None = None,
+        false_accept_rate: float | None = None,
+        *,
+        clips: Clips = (),
+        camera: str | None = None,
+    ) -> dict[str | None, int]:
+        """Learns cameras from clips of anyone, in place of any earlier footage of those cameras.
 
         Args:
-            data: A manifest or folder of people whom the model was not trained on. They are not
-                enrolled, and only their scores are kept.
+            data: A manifest or a tree. Any names in it are ignored.
             false_accept_rate: The gallery's rate from now on.
+            clips: Clips of one person each. Nobody is enrolled, and only their sums are kept.
+            camera: Which camera saw `clips`, and those of `data` that name none.
+
+        Returns:
+            How many different people each camera seems to have seen.
         """
-        tracklets, card = sample_clips(read_tracklets(data)), self.embedder.card
-        embeddings = embed_clips(self.embedder, [each.clip for each in tracklets])
-        calibration = calibrate(
-            [(tracklets, [each.vectors for each in embeddings])],
-            card.top_fraction,
-            familiar=any(each.person in card.people for each in tracklets),
+        camera = _camera(camera)
+        tracklets = [Tracklet(clip, UNLABELLED, camera) for clip in as_clips(clips)]
+        if data is not None:
+            known = self.cameras() if database.exists(self.path) else {}
+            listed = read_footage(data, camera, known)
+            tracklets += [replace(each, camera=_camera(each.camera)) for each in listed]
+        if not tracklets:
+            raise InputError("There is nothing to calibrate on. Give clips, or --data.")
+        rate = None if false_accept_rate is None else check_rate(false_accept_rate)
+        embedder, learnt = self._open([each.clip for each in tracklets]), {}
+        samples = sample_cameras(embedder, tracklets)
+        with self._writing(embedder) as store:
+            roster = Snapshot.read(store, embedder.card).roster(store)
+            for name, (vectors, flaws) in samples.items():
+                if footage := learn_camera(roster, name, vectors):
+                    store.set_camera(name, footage, flaws)
+                    learnt[name] = footage.people
+                else:
+                    logger.warning("Too few different people from camera %s.", name or "(unnamed)")
+            if not learnt:
+                raise InputError(
+                    f"Nothing was calibrated: no camera's clips show {MIN_PEOPLE} people who can "
+                    "be told apart. Give clips of more people, and at best twenty."
+                )
+            if rate:
+                store.set("false_accept_rate", str(rate))
+        return learnt
+
+    def _enroll(self, tracklets: Sequence[Tracklet], keep: bool = False) -> int:
+        traced = trace_all(
+            [Tracklet(x.clip, person_name(x.person), _camera(x.camera)) for x in tracklets]
         )
-        if calibration is None:
-            raise InputError(f"{data}: too few people to calibrate on. Give at least three.")
+        embedder, usual = self._open([each.clip for each in tracklets]), {}
+        if database.exists(self.path):
+            with Store.read(self.path) as store:
+                usual = {name: flaws for name, (_, flaws) in store.cameras().items()}
+                store.check_model(embedder)
+                traced = [(each, by) for each, by in traced if not store.holds(each.person, by)]
+        entries = make_entries(embedder, traced, usual, keep)
+        with self._writing(embedder) as store:
+            return store.add(entries)
+
+    def _open(self, clips: Sequence[Clip]) -> Embedder:
+        with self._opening:
+            if self._model is None and database.exists(self.path):
+                self._model = reopen_model(self.model_address, self.path)
+            embedder = self._model = choose_model(self._model, clips)
+        return embedder
+
+    @contextmanager
+    def _writing(self, embedder: Embedder) -> Iterator[Store]:
         with Store.write(self.path) as store:
-            store.adopt_model(self.embedder)
-            rate = _rate(store, false_accept_rate)
-            thresholds = Thresholds(calibration, max(len(store.people()), 1), rate)
-            store.set("calibration", calibration.model_dump_json())
-            store.set("false_accept_rate", str(rate))
-        return thresholds
+            store.adopt_model(embedder)
+            yield store
+        remember_host(embedder.address)
 
-    def _answer(
-        self, clip: Clip, result: Embedding | InputError, rate: float | None
-    ) -> Identification:
-        if isinstance(result, InputError):
-            return Identification.from_fault(clip, result)
+    @contextmanager
+    def _roster(self, rate: float | None) -> Iterator[tuple[Roster, float]]:
+        """Who is enrolled now, and `rate` or else the gallery's own."""
+        embedder = self.embedder
         with Store.read(self.path) as store:
-            index, thresholds = self._refresh(store), self._thresholds(store, rate)
-            candidates = index.search(store, result.vectors, self.embedder.card.top_fraction)
-        clips = [index.people[candidate.person] for candidate in candidates]
-        if len(candidates) > 1:
-            threshold = float(thresholds.against(clips[0], candidates[1].score, clips[1]))
-        else:
-            threshold = thresholds.for_person(clips[0])
-        return Identification.from_search(clip, candidates, threshold)
+            store.check_model(embedder)
+            snapshot = self._snapshot = Snapshot.read(store, embedder.card, self._snapshot)
+            yield snapshot.roster(store), check_rate(snapshot.rate if rate is None else rate)
 
-    def _refresh(self, store: Store) -> Index:
-        index = self._index = Index.read(store, self._index)
-        if not index.people:
+    def _check_somebody(self, people: dict) -> None:
+        if not people:
             raise InputError(f"{self.path} holds nobody. Enrol someone first.")
-        return index
 
-    def _thresholds(self, store: Store, rate: float | None) -> Thresholds:
-        store.check_model(self.embedder)
-        own = store.get("calibration")
-        calibration = (
-            Calibration.model_validate_json(own) if own else self.embedder.card.calibration
-        )
-        if calibration is None:
-            raise InputError(
-                f"{self.embedder.address} was trained on too few people to set a threshold. Run "
-                f"`keras-reid calibrate {self.path} --data PATH` on clips of other people."
-            )
-        thresholds = Thresholds(calibration, len(self._refresh(store).people), _rate(store, rate))
-        if thresholds.caution not in self._cautions:
-            self._cautions.add(thresholds.caution)
-            logger.warning(thresholds.caution)
-        return thresholds
+    def _advice(self, camera: str | None) -> str:
+        named = f" --camera {shlex.quote(camera)}" if camera else ""
+        return f"keras-reid calibrate {shlex.quote(str(self.path))} CLIP...{named}"
 
 
-def _rate(store: Store, asked: float | None) -> float:
-    return float(store.get("false_accept_rate") or DEFAULT_RATE) if asked is None else asked
-
-
-def _clean_name(person: str) -> str:
-    name = label(person)
-    if not name or any(unicodedata.category(letter) in {"Cc", "Cs"} for letter in name):
-        raise InputError(f"A person's name must be printable text (received {person!r}).")
-    return name
+def _camera(name: str | None) -> str | None:
+    """One spelling of a camera's name, so that `Door` and `door` are one camera."""
+    name = label(name or "").casefold()
+    if not name.isprintable():
+        raise InputError(f"A camera's name must be printable text (received {name!a}).")
+    return name or None

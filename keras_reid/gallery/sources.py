@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -12,6 +12,7 @@ import pydantic
 
 from data_pipelines.contents import clip_files
 from data_pipelines.errors import InputError
+from data_pipelines.memory import MemoryClip
 from data_pipelines.records import Clip
 
 
@@ -41,11 +42,29 @@ def trace(clips: Iterable[Clip]) -> Iterator[Source | InputError]:
         except InputError as error:
             yield error
             continue
+        if isinstance(clip, MemoryClip):
+            content = [clip.digest]
+        else:
+            files = tuple(file.absolute() for file in clip.files)
+            clip = replace(clip, path=clip.path.absolute(), files=files)
         # Boxes are hashed as floats, which is how they come back from the file.
         track = clip.track and (clip.track.frames, [[*map(float, box)] for box in clip.track.boxes])
         digest = hashlib.sha256(json.dumps([content, clip.member, track]).encode()).digest()
-        files = tuple(file.absolute() for file in clip.files)
-        yield Source(replace(clip, path=clip.path.absolute(), files=files), digest)
+        yield Source(clip, digest)
+
+
+def find_sources(sources: Mapping[int, Source], clips: Sequence[Clip], whose: str) -> list[int]:
+    """The keys of the sources that `clips` are: by content, or else by the name that they had."""
+    found = []
+    for clip, now in zip(clips, trace(clips), strict=True):
+        names = {str(clip), str(replace(clip, path=clip.path.absolute()))}
+        own = [k for k, x in sources.items() if isinstance(now, Source) and x.digest == now.digest]
+        if not (own or isinstance(clip, MemoryClip)):
+            own = [key for key, source in sources.items() if str(source.clip) in names]
+        if not own:
+            raise InputError(f"{clip} is not a clip of {whose}. List those with `list --json`.")
+        found += own
+    return sorted(set(found))
 
 
 @cache

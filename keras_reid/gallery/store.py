@@ -1,10 +1,12 @@
-"""What a gallery holds: its model, its settings, and each enrolled clip's vectors."""
+"""What a gallery holds: its model, its settings, its cameras and each enrolled clip's vectors."""
 
-import secrets
+import json
 import sqlite3
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -12,25 +14,35 @@ import numpy as np
 from data_pipelines.errors import InputError
 from keras_reid.embedding.embedder import Embedder
 from keras_reid.gallery import database
-from keras_reid.gallery.shortlist import sketch
+from keras_reid.gallery.database import GalleryError
+from keras_reid.gallery.schema import STORED, DamageError, Summary, checksum, parsing, seal
+from keras_reid.gallery.sketches import sketch
 from keras_reid.gallery.sources import Source
+from keras_reid.matching.crowd import Footage
+from keras_reid.matching.similarity import centroid
 
-_STORED = np.dtype("<f2")
+_CHECKED = "person, camera, digest, source, vectors"
 
 
 @dataclass(frozen=True)
 class Entry:
-    """One enrolled clip."""
+    """One enrolled clip, with its files as `pack` gives them if the gallery keeps those."""
 
     person: str
     source: Source
     vectors: np.ndarray
+    camera: str | None = None
+    content: bytes | None = None
 
 
 class Store:
-    """One transaction on a gallery's file. Open it with `read` or `write`."""
+    """One transaction on a gallery's file. Open it with `read` or `write`.
+
+    Whatever it returns has passed a checksum, apart from `get`.
+    """
 
     def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
+        self._run = connection.execute
         self._connection = connection
         self._path = path
 
@@ -47,26 +59,41 @@ class Store:
         """A transaction that takes effect whole, when the block ends without an error."""
         with database.writing(path) as connection:
             store = cls(connection, path)
+            _ = store.summary  # Damage must not be sealed in.
             yield store
             if connection.total_changes:
-                store.set("revision", secrets.token_hex(8))
+                seal(connection)
+
+    @cached_property
+    def summary(self) -> Summary:
+        """The gallery as the transaction found it."""
+        summary = Summary.read(self._connection)
+        if summary.seal != self.get("seal"):
+            raise DamageError("its list of clips, cameras and settings fails its checksum")
+        return summary
+
+    @cached_property
+    def settings(self) -> dict[str, str]:
+        """The settings as the transaction found them."""
+        return dict(self.summary.settings)
 
     def get(self, key: str) -> str | None:
-        """A setting, if it has been set."""
-        row = self._connection.execute("SELECT value FROM settings WHERE key = ?", [key]).fetchone()
+        """A setting as it is now, if it has been set."""
+        row = self._run("SELECT value FROM settings WHERE key = ?", [key]).fetchone()
         return row and row[0]
 
     def set(self, key: str, value: str) -> None:
         """Stores a setting."""
-        self._connection.execute("REPLACE INTO settings VALUES (?, ?)", [key, value])
+        self._run("REPLACE INTO settings VALUES (?, ?)", [key, value])
 
     def check_model(self, embedder: Embedder) -> None:
         """Refuses a model whose vectors cannot be compared with those here."""
-        if self.get("fingerprint") != embedder.card.fingerprint:
-            raise InputError(
-                f"{self._path} holds embeddings from {self.get('model')} as it was at enrolment, "
-                f"and {embedder.address} is a different model. Use the original, or make a "
-                "gallery for this one with `keras-reid rebuild`."
+        card = embedder.card
+        if (self.get("fingerprint"), self.get("width")) != (card.fingerprint, str(card.width)):
+            raise GalleryError(
+                f"{self._path} holds embeddings from {self.settings.get('model')} as it was at "
+                f"enrolment, and {embedder.address} is a different model. Use the original, or "
+                "make a gallery for this one with `keras-reid rebuild`."
             )
 
     def adopt_model(self, embedder: Embedder) -> None:
@@ -79,12 +106,11 @@ class Store:
 
     def holds(self, person: str, source: Source) -> bool:
         """Whether the clip is enrolled already. It is refused if that was as someone else."""
-        query = "SELECT person FROM clips WHERE digest = ?"
-        row = self._connection.execute(query, [source.digest]).fetchone()
+        row = self._run("SELECT person FROM clips WHERE digest = ?", [source.digest]).fetchone()
         if row and row[0] != person:
             raise InputError(
                 f"{source.clip} is enrolled in {self._path} as '{row[0]}', so it cannot also be "
-                f"'{person}'. If that name is wrong, forget it first."
+                f"'{person}'. If that name is wrong, forget that clip first."
             )
         return bool(row)
 
@@ -94,41 +120,60 @@ class Store:
         for entry in entries:
             if self.holds(entry.person, entry.source):
                 continue
-            vectors = entry.vectors.astype(_STORED).tobytes()
-            clip = self._connection.execute(
-                "INSERT INTO clips (person, digest, source, vectors) VALUES (?, ?, ?, ?)",
-                [entry.person, entry.source.digest, entry.source.to_json(), vectors],
+            source, vectors = entry.source, entry.vectors.astype(STORED)
+            row = entry.person, entry.camera, source.digest, source.to_json(), vectors.tobytes()
+            clip = self._run(
+                f"INSERT INTO clips ({_CHECKED}, checksum) VALUES (?, ?, ?, ?, ?, ?)",
+                [*row, checksum(*row)],
             ).lastrowid
-            self._connection.execute(
-                "INSERT INTO sketches VALUES (?, ?)", [clip, sketch(clip, entry.vectors)]
-            )
+            self._run("INSERT INTO sketches VALUES (?, ?)", [clip, sketch(clip, vectors)])
+            if entry.content:
+                self._run("INSERT INTO kept VALUES (?, ?)", [clip, entry.content])
             added += 1
         return added
 
-    def remove(self, person: str) -> int:
-        """Deletes a person's clips, and returns how many there were."""
-        return self._connection.execute("DELETE FROM clips WHERE person = ?", [person]).rowcount
+    def remove(self, clips: Sequence[int]) -> None:
+        """Deletes clips, given by id."""
+        self._connection.executemany("DELETE FROM clips WHERE id = ?", [[each] for each in clips])
 
     def people(self) -> dict[str, int]:
         """How many clips each person has, in order of name."""
-        query = "SELECT person, count(*) FROM clips GROUP BY person ORDER BY person"
-        return dict(self._connection.execute(query))
+        return dict(sorted(Counter(person for _, person, _ in self.summary.clips).items()))
 
-    def sources(self) -> list[tuple[str, Source]]:
-        """Each clip's person and origin, in order of enrolment."""
-        rows = self._connection.execute("SELECT person, source, digest FROM clips ORDER BY id")
-        return [(person, Source.from_json(text, digest)) for person, text, digest in rows]
+    def ids(self) -> list[int]:
+        """Every clip that can be found, even in a gallery that fails its checksum."""
+        return [clip for (clip,) in self._run("SELECT id FROM clips NOT INDEXED")]
 
-    def sketches(self) -> bytearray:
-        """Every clip's sketch, end to end."""
-        joined = bytearray()
-        for (each,) in self._connection.execute("SELECT sketch FROM sketches"):
-            joined += each
-        return joined
+    def entry(self, clip: int) -> Entry:
+        """A clip, given by id, without its `content`."""
+        query = f"SELECT checksum, {_CHECKED} FROM clips WHERE id = ?"
+        stored, *row = self._run(query, [clip]).fetchone() or [None]
+        if stored != checksum(*row):
+            raise DamageError(f"clip {clip}, of {row[0] if row else 'nobody'}, fails its checksum")
+        person, camera, digest, source, blob = row
+        with parsing(f"clip {clip}"):
+            vectors = np.frombuffer(blob, STORED).reshape(-1, int(self.get("width") or 0))
+            return Entry(person, Source.from_json(source, digest), vectors, camera)
 
-    def vectors(self, clips: Sequence[int]) -> list[tuple[str, np.ndarray]]:
-        """The person and the vectors of each of some clips, given by id."""
-        width = int(self.get("width") or 0)
-        query = "SELECT person, vectors FROM clips WHERE id = ?"
-        rows = (self._connection.execute(query, [clip]).fetchone() for clip in clips)
-        return [(person, np.frombuffer(blob, _STORED).reshape(-1, width)) for person, blob in rows]
+    def centroids(self, clips: Sequence[int]) -> np.ndarray:
+        """Those of some clips, given by id."""
+        return np.array([centroid(self.entry(clip).vectors) for clip in clips])
+
+    def content(self, clip: int) -> bytes | None:
+        """A clip's files, if the gallery keeps them. The clip's digest vouches for them."""
+        row = self._run("SELECT content FROM kept WHERE clip = ?", [clip]).fetchone()
+        return row and row[0]
+
+    def cameras(self) -> dict[str | None, tuple[Footage, list[str]]]:
+        """Each calibrated camera's footage, and the flaws that most of it had."""
+        with parsing("a camera"):
+            width = int(self.settings.get("width", 0))
+            return {
+                name or None: (Footage.from_bytes(blob, width), json.loads(flaws))
+                for name, flaws, blob in self.summary.cameras
+            }
+
+    def set_camera(self, name: str | None, footage: Footage, flaws: Sequence[str]) -> None:
+        """Replaces what is known of a camera."""
+        row = name or "", json.dumps(flaws), footage.to_bytes()
+        self._run("REPLACE INTO cameras VALUES (?, ?, ?)", row)

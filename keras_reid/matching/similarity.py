@@ -38,8 +38,12 @@ def best_pair_count(pairs: int, top_fraction: float) -> int:
 
 def centroid(vectors: np.ndarray) -> np.ndarray:
     """The one unit vector that best stands for a set."""
-    total = vectors.sum(axis=0, dtype=np.float32)
-    return total / max(float(np.linalg.norm(total)), 1e-12)
+    return unit(vectors.sum(axis=0, dtype=np.float32))
+
+
+def unit(vector: np.ndarray) -> np.ndarray:
+    """A vector's direction, or zeros if it has none."""
+    return vector / max(float(vector @ vector) ** 0.5, 1e-12)
 
 
 def _blocks(sets: Sequence[np.ndarray]) -> Iterator[tuple[np.ndarray, np.ndarray]]:

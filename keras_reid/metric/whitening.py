@@ -22,6 +22,18 @@ class Whitening(NamedTuple):
     projection: np.ndarray
     variances: np.ndarray
 
+    def levelled(self, moments: Moments, floor: float) -> "Whitening":
+        """The same directions, each as long as the share of its variance that lies between people.
+
+        Otherwise one trait, such as height, outweighs the rest, and everyone has a double. `floor`
+        is added to each share, for directions that only new people differ along.
+        """
+        within = np.einsum("fw,fw->w", moments.within @ self.projection, self.projection)
+        total = self.variances.clip(1e-6)
+        lengths = (1 - within / moments.count / total).clip(0, 1) + floor
+        projection = (self.projection * lengths / np.sqrt(total)).astype(np.float32)
+        return Whitening(self.mean, projection, lengths**2)
+
     def by_distance(self, lift: float) -> list[np.ndarray]:
         """A dense layer's weights for this map, under which the cosine measures distance.
 

@@ -26,6 +26,7 @@ from keras_reid.models.reinforce import ReinforceSettings, aim_loss, answer_loss
 from keras_reid.models.stages import ClosedFormFit, Descent, Pretraining, Stage
 
 _SHRINKAGE = 0.3
+_UNSEEN_SHARE = 0.03
 
 
 class RecurrentAttentionSettings(ReinforceSettings, RouteSettings):
@@ -47,6 +48,7 @@ class RecurrentAttentionSettings(ReinforceSettings, RouteSettings):
         core: The width of the LSTM.
         width: The width of a path's embedding.
         embedded_glimpses: How many of those after the first make the embedding; by default all.
+        embedded_state: Whether the last state joins them. It tells the training people apart best.
     """
 
     extent: tuple[PositiveFloat, PositiveFloat, PositiveFloat] = (2.5, 1.0, 2.0)
@@ -62,6 +64,7 @@ class RecurrentAttentionSettings(ReinforceSettings, RouteSettings):
     core: PositiveInt = 256
     width: int = Field(128, gt=1, le=MAX_WIDTH)
     embedded_glimpses: PositiveInt | None = None
+    embedded_state: bool = False
 
 
 class _Walk(NamedTuple):
@@ -110,7 +113,9 @@ class RecurrentAttention(ReidModel):
         for layer in (*self.policies, self.action):
             layer.build((None, settings.core))
         glimpses = len(range(settings.glimpses)[self._embedded])
-        self.projection.build((None, glimpses * (settings.code + where)))
+        state = [settings.core] * settings.embedded_state
+        self._blocks = (glimpses * settings.code, glimpses * where, *state)
+        self.projection.build((None, sum(self._blocks)))
 
     def create_weights(self) -> None:
         self.build()  # A call would do the same, but would add seconds to opening a run.
@@ -134,12 +139,12 @@ class RecurrentAttention(ReidModel):
 
     def fit_head(self, features: Sequence[dict[str, np.ndarray]], labels: np.ndarray) -> None:
         moments = Moments.of_clips([clip["seen"] for clip in features], labels)
-        # What was seen and where get equal variance, whatever their widths.
-        codes = len(range(self.settings.glimpses)[self._embedded]) * self.settings.code
-        blocks = np.split(moments.variances, [codes])
+        # What was seen, where, and the state get equal variance, whatever their widths.
+        blocks = np.split(moments.variances, np.cumsum(self._blocks[:-1]))
         scale = np.concatenate([np.full(len(each), (each.sum() + 1e-6) ** -0.5) for each in blocks])
-        kernel, bias = whiten(moments.scaled(scale), self.width - 1, _SHRINKAGE).by_distance(lift=3)
-        self.projection.set_weights([scale[:, None] * kernel, bias])
+        moments = moments.scaled(scale)
+        mean, kernel, _ = whiten(moments, self.width, _SHRINKAGE).levelled(moments, _UNSEEN_SHARE)
+        self.projection.set_weights([scale[:, None] * kernel, -mean @ kernel])
 
     def measure(self, batch: Tensors, training: bool = True) -> Tensors:
         settings = self.settings
@@ -193,13 +198,14 @@ class RecurrentAttention(ReidModel):
         return self.core(code + self.where(self.eye.describe(centres)), memory)
 
     def _seen(self, walk: _Walk) -> tf.Tensor:
-        """What the chosen glimpses showed, then where they were.
+        """What the chosen glimpses showed, where they were, and perhaps the last state.
 
-        For new people this says more than the last state, which keeps only what tells the
-        training people apart.
+        The state alone keeps only what tells the training people apart, so it would mistake a
+        stranger for one of them.
         """
         places = map(self.eye.describe, walk.centres[self._embedded])
-        return tf.concat([*walk.codes[self._embedded], *places], axis=1)
+        state = walk.states[-1:] * self.settings.embedded_state
+        return tf.concat([*walk.codes[self._embedded], *places, *state], axis=1)
 
     @contextmanager
     def _lend_encoder(self, strategy: tf.distribute.Strategy) -> Iterator[Learner]:

@@ -10,10 +10,14 @@ import yaml
 from data_pipelines.downloads import PINNED
 from keras_reid.backbones.body_parts import BodyPartsSettings
 from keras_reid.embedding.card import ModelCard
+from keras_reid.matching.strangers import Strangers
 from keras_reid.models.co_attention import CoAttentionModel
 from keras_reid.models.factory import model_settings
 from keras_reid.recipes.recipe import load_recipe
 from keras_reid.runs.embedder import KerasEmbedder
+
+_STRANGERS = Strangers(variance=0.8, spread=0.2)
+"""Real crowds are more alike than our synthetic ones, so these are set on real validation clips."""
 
 
 def open_ready(name: str) -> KerasEmbedder:
@@ -32,6 +36,7 @@ def open_ready(name: str) -> KerasEmbedder:
         preparation=model.preparation,
         width=model.width,
         top_fraction=recipe.match.top_fraction,
+        strangers=_STRANGERS,
     )
     return KerasEmbedder(model, card, address=name)
 

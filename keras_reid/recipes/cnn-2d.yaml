@@ -5,5 +5,4 @@ input:
   windows: {length: 1, step: 2, limit: 48}
 model: {name: depth_cnn, rank: 2, cell: 0.02, filters: [32, 64, 96, 128, 128]}
 train: {steps: 5900}
-match: {bounded: false}
 search: {model: null}

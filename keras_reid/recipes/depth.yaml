@@ -32,6 +32,7 @@ model:
   core: 128
   glimpses: 5
   embedded_glimpses: 2
+  embedded_state: true
   sigma: 0.06
   shared_policy: false
   drift_penalty: 2.0
@@ -50,7 +51,6 @@ train:
   validations: 3
 match:
   top_fraction: 0.05
-  bounded: true
 search:
   train:
     learning_rate: {low: 3.0e-4, high: 6.0e-3, log: true}

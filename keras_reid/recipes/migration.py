@@ -9,7 +9,7 @@ from data_pipelines.errors import InputError
 FORMAT_VERSION = 2
 
 _MOVED: dict[str | None, dict[str, str | None]] = {
-    None: {},
+    None: {"match.bounded": None},
     "recurrent_attention": {
         "model.anchor": "drift_penalty",
         "model.wander": "random_glimpse_share",

@@ -64,15 +64,13 @@ class TrainSettings(Settings):
 
 
 class MatchSettings(Settings):
-    """How two clips are compared, and judged.
+    """How two clips are compared.
 
     Attributes:
         top_fraction: Their similarity is the mean of this share of their best vector pairs.
-        bounded: As in `Calibration`. Set it only for a model that has been measured so.
     """
 
     top_fraction: float = Field(0.2, gt=0, le=1)
-    bounded: bool = False
 
 
 class Recipe(Settings):

@@ -72,7 +72,6 @@ def write_report(
         figures=FIGURES,
         comparison=comparison,
         accuracy=list(sections.accuracy(results, stored)),
-        threshold_caution=results.thresholds and results.thresholds.caution,
         wrong=_mistakes(results),
         mistakes=list(sections.mistakes(results)) if pictures else [],
         attention=list(sections.attention(results)) if pictures else [],

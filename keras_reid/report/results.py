@@ -17,7 +17,6 @@ from data_pipelines.records import Tracklet
 from keras_reid.embedding.card import ModelCard
 from keras_reid.evaluation.evaluation import Evaluation
 from keras_reid.evaluation.runs import evaluate_run
-from keras_reid.matching.threshold import Thresholds
 from keras_reid.runs.folder import Run
 
 RunLike = Run | str | PathLike[str]
@@ -105,14 +104,6 @@ class Results:
         wrong = _different_people([each for each in self.queries if each.rank > 1])[: count // 2]
         right = _different_people([each for each in self.queries[::-1] if each.rank == 1])
         return right[: count - len(wrong)] + wrong
-
-    @property
-    def thresholds(self) -> Thresholds | None:
-        """Those of a gallery like the test's, if the model is calibrated."""
-        if self.evaluation.open_set:
-            return self.evaluation.open_set.thresholds
-        calibration = self.card.calibration
-        return Thresholds(calibration, self.evaluation.ranking.people) if calibration else None
 
     @cached_property
     def _columns(self) -> tuple[Tracklet, ...]:

@@ -39,14 +39,7 @@ def accuracy(results: Results, metrics: Mapping[str, Mapping[str, Any]]) -> Iter
         "How far down its ranking a query must go to find the right person.",
     )
     if scores:
-        caption = f"{scores.same.size + scores.different.size:,} comparisons of test clips. "
-        if thresholds := scores.thresholds:
-            caption += (
-                f"The threshold was set without them, to let {thresholds.rate:.0%} of strangers "
-                f"into a gallery of {thresholds.people}. In use, the runner-up moves it."
-            )
-        else:
-            caption += "There is no threshold, because the model has no calibration."
+        caption = f"{scores.same.size + scores.different.size:,} comparisons of test clips."
         yield _exhibit(score_distributions(scores, width), "Same person or not", caption)
     if is_closed_set:
         yield _exhibit(

@@ -14,7 +14,7 @@ from data_pipelines.preparation import Batch
 from data_pipelines.storage import atomic_path, write_text
 from keras_reid.embedding.card import ModelCard
 from keras_reid.embedding.embedder import Embedder
-from keras_reid.matching.calibration import Calibration
+from keras_reid.matching.strangers import Strangers
 from keras_reid.models.base import ReidModel
 from keras_reid.models.factory import model_class
 from keras_reid.recipes.recipe import Recipe
@@ -59,13 +59,13 @@ class KerasEmbedder(Embedder):
     def predict(self, batch: Batch) -> Batch:
         return {name: tensor.numpy() for name, tensor in self._graph(batch).items()}
 
-    def save(self, run: Run, calibration: Calibration | None = None) -> None:
+    def save(self, run: Run, strangers: Strangers | None = None) -> None:
         """Writes the model, then the card, whose presence marks the run as trained."""
         name = fingerprint(self.model)
         with atomic_path(run.model_file) as draft:
             self.model.save(draft)
         final = {"fingerprint": name, "checksum": _checksum(run.model_file, name)}
-        self.card = self.card.model_copy(update=final | {"calibration": calibration})
+        self.card = self.card.model_copy(update=final | {"strangers": strangers})
         self.address = str(run.path.resolve())
         write_text(run.card_file, self.card.model_dump_json())
 

@@ -11,7 +11,7 @@ from keras_reid.models.stages import ClosedFormFit, Descent, Pretraining, Stage
 from keras_reid.recipes.recipe import Recipe
 from keras_reid.runs.embedder import KerasEmbedder
 from keras_reid.runs.folder import Run
-from keras_reid.training.calibrating import calibrate_model
+from keras_reid.training.calibrating import measure_strangers
 from keras_reid.training.closed_form import ClosedForm
 from keras_reid.training.loop import Figures, Loop
 from keras_reid.training.selection import OnValidation, Selection
@@ -72,12 +72,10 @@ class Trainer:
                 It is cheap, so in the end it takes in the clips that were held out of it.
         """
         closed_form = solved or self._solve_head()
-        calibration = calibrate_model(
-            self._embedder, self._recipe, self._dataset, self._cache, closed_form, bool(solved)
-        )
+        strangers = measure_strangers(self._embedder, self._dataset, self._cache, solved)
         if closed_form:
             closed_form.fit(self._everyone if solved else self._dataset.train)
-        self._embedder.save(self._run, calibration)
+        self._embedder.save(self._run, strangers)
 
     def _check(self, stages: Sequence[Stage]) -> None:
         for kind, key, what in (

@@ -8,14 +8,18 @@ Never regenerate one: add a folder.
 
 import json
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from data_pipelines.synthetic.dataset import write_walkers
 from keras_reid import Gallery, InputError, Run, load_recipe, open_model
+from keras_reid.gallery.store import Store
 from keras_reid.models.recurrent_attention import RecurrentAttention
 
 
@@ -38,6 +42,32 @@ def test_a_run_keeps_its_recipe(stored):
 
 def test_a_gallery_keeps_its_people(stored):
     assert Gallery(stored / "people.db").people() == {"007": 1, "José": 2}
+
+
+def test_a_gallery_is_read_untouched_and_migrated_by_its_first_change(stored):
+    path, model = stored / "people.db", open_model(stored / "run")
+    before, clips = path.read_bytes(), Gallery(path).clips()
+    with closing(sqlite3.connect(path)) as connection:
+        blobs = [blob for (blob,) in connection.execute("SELECT vectors FROM clips ORDER BY id")]
+    data = write_walkers(stored / "walkers", "depth", people=1, cameras=1, clips=1, frames=7)
+    clip = data.parent / "walker00/cam0/0.npz"
+    [answer] = Gallery(path, model).identify(clip)
+    assert {each.person for each in answer.candidates} == {"007", "José"}
+    assert path.read_bytes() == before
+
+    Gallery(path, model).enroll("New", clip, camera="door")
+    with Store.read(path) as store:
+        assert [store.entry(each).vectors.tobytes() for each in store.ids()[:3]] == blobs
+    assert {person: Gallery(path).clips()[person] for person in clips} == clips
+
+
+def test_damage_that_came_before_checksums_is_found(stored):
+    with closing(sqlite3.connect(stored / "people.db")) as connection, connection:
+        (blob,) = connection.execute("SELECT vectors FROM clips WHERE id = 1").fetchone()
+        flipped = bytes([blob[0], blob[1] ^ 0x40]) + blob[2:]
+        connection.execute("UPDATE clips SET vectors = ? WHERE id = 1", [flipped])
+    with pytest.raises(InputError, match="is damaged: clip 1"):
+        Gallery(stored / "people.db").clips()
 
 
 def test_a_colour_run_gives_the_vectors_that_it_gave(stored):

@@ -1,8 +1,6 @@
-"""Set a gallery's threshold from labelled clips of your own site."""
+"""Learn what a camera gives everyone, from unlabelled clips of whoever passed it."""
 
 import argparse
-import logging
-from pathlib import Path
 
 from keras_reid.cli import options
 
@@ -10,21 +8,19 @@ from keras_reid.cli import options
 def configure(parser: argparse.ArgumentParser) -> None:
     """Adds the command's arguments."""
     options.add_gallery(parser)
-    parser.add_argument(
-        "--data", type=Path, required=True, help="people whom the model was not trained on"
-    )
+    options.add_clips(parser, or_data=True)
+    options.add_camera(parser)
     options.add_model(parser)
     options.add_rate(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    """Calibrates, and prints the threshold at the gallery's present size."""
+    """Calibrates, and prints how many people each camera saw."""
     from keras_reid.gallery.gallery import Gallery
 
-    thresholds = Gallery(args.gallery, args.model).calibrate(args.data, args.false_accept_rate)
-    print(
-        f"Threshold {thresholds.for_person():.3f}, for {100 * thresholds.rate:g}% false accepts "
-        f"with {thresholds.people} enrolled from one clip each."
+    learnt = Gallery(args.gallery, args.model).calibrate(
+        args.data, args.false_accept_rate, clips=options.clips(args), camera=args.camera
     )
-    if thresholds.caution:
-        logging.getLogger(__name__).warning(thresholds.caution)
+    for camera, people in learnt.items():
+        which = f"camera {camera}" if camera else "the unnamed camera"
+        print(f"Calibrated {which} on about {people} people.")

@@ -14,11 +14,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--skip-missing", action="store_true", help="leave out clips that have gone or changed"
     )
+    options.add_force(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     """Rebuilds, and says what the new gallery holds."""
     from keras_reid.gallery.rebuilding import rebuild_gallery
 
-    people = rebuild_gallery(args.gallery, args.out, args.model, args.skip_missing).people()
+    rebuilt = rebuild_gallery(args.gallery, args.out, args.model, args.skip_missing, args.force)
+    people = rebuilt.people()
     print(f"{args.out}: {len(people)} people, {sum(people.values())} clips.")

@@ -1,4 +1,4 @@
-"""How well one threshold parts same-person from different-person scores."""
+"""How far same-person scores lie from different-person ones."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -9,13 +9,11 @@ from matplotlib.figure import Figure
 from data_pipelines.datasets.protocol import by_person, can_match, is_cross_camera
 from data_pipelines.windows import spread
 from keras_reid.matching.similarity import set_similarity
-from keras_reid.matching.threshold import Thresholds
 from keras_reid.report.figures.style import (
     AMBER,
     BLUE,
     CHART_HEIGHT,
     FULL_WIDTH,
-    INK,
     new_figure,
     styled,
 )
@@ -33,12 +31,10 @@ class PairScores:
     Attributes:
         same: Two clips of one person, from different cameras where the protocol asks for that.
         different: Clips of two people, from any cameras.
-        thresholds: For a gallery like the test's, if the model is calibrated.
     """
 
     same: np.ndarray
     different: np.ndarray
-    thresholds: Thresholds | None
 
     @classmethod
     def from_results(cls, results: Results) -> Self:
@@ -59,11 +55,7 @@ class PairScores:
         scores = set_similarity(left, right, card.top_fraction)
         same = np.equal.outer([each.person for each in rows], [each.person for each in columns])
         counts = [can_match(rows[i], columns[j], cross_camera) for i, j in np.argwhere(same)]
-        return cls(scores[same][counts], scores[~same], results.thresholds)
-
-    def error_rates(self, threshold: float) -> tuple[float, float]:
-        """The share of same-person pairs that are refused, and of others that are accepted."""
-        return float(np.mean(self.same < threshold)), float(np.mean(self.different >= threshold))
+        return cls(scores[same][counts], scores[~same])
 
     def __bool__(self) -> bool:
         return bool(self.same.size and self.different.size)
@@ -71,18 +63,9 @@ class PairScores:
 
 @styled
 def score_distributions(scores: PairScores, width: float = FULL_WIDTH / 2) -> Figure:
-    """The two histograms, each scaled to the same area, and the threshold with its error rates."""
-    threshold = scores.thresholds.for_person() if scores.thresholds else None
-    joined = np.concatenate([scores.same, scores.different, [threshold or scores.same[0]]])
-    bins = np.histogram_bin_edges(joined, 48)
-    labels = ["Same person", "Different people"]
-    if threshold is not None:
-        refused, accepted = scores.error_rates(threshold)
-        labels = [
-            f"Same person: {refused:.1%} refused",
-            f"Different people: {accepted:.2%} accepted",
-        ]
-
+    """The two histograms, each scaled to the same area."""
+    bins = np.histogram_bin_edges(np.concatenate([scores.same, scores.different]), 48)
+    labels = "Same person", "Different people"
     figure = new_figure(width, CHART_HEIGHT)
     axes = figure.add_subplot()
     for values, colour, label in zip(
@@ -90,10 +73,6 @@ def score_distributions(scores: PairScores, width: float = FULL_WIDTH / 2) -> Fi
     ):
         heights, edges = np.histogram(values, bins[:: 1 if len(values) > 400 else 3], density=True)
         axes.stairs(heights, edges, fill=True, color=colour, alpha=0.55, label=label)
-    if threshold is not None:
-        axes.axvline(threshold, color=INK, lw=1.3, ls="--")
-        top = axes.get_xaxis_transform()
-        axes.text(threshold, 1.02, f"Threshold {threshold:.2f}", transform=top, ha="center", size=9)
     axes.set(xlabel="Similarity of two clips", yticks=[])
     axes.spines["left"].set_visible(False)
     figure.legend(loc="outside upper left", ncols=1 + (width > 5), fontsize=9.5, handlelength=1)

@@ -44,7 +44,7 @@ def test_a_manifest_may_hold_test_clips_alone(run):
 
 def test_a_folder_that_is_not_a_run_is_one_message(tmp_path, capsys):
     assert main(["evaluate", str(tmp_path)]) == 1
-    assert "no trained model" in capsys.readouterr().err
+    assert "is not a model" in capsys.readouterr().err
 
 
 def test_a_gallery_takes_any_form_of_its_model_and_pins_the_served_version(run, tmp_path):

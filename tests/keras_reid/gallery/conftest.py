@@ -1,8 +1,6 @@
 import pytest
 
 from keras_reid.gallery.gallery import Gallery
-from keras_reid.matching.calibration import calibrate
-from tests.keras_reid.matching.fakes import crowd
 from tests.keras_reid.matching.pixel_model import PixelModel, film
 
 
@@ -14,19 +12,20 @@ def clips(tmp_path_factory):
 
 
 @pytest.fixture(scope="package")
-def calibration():
-    """Made on people more alike than those of `clips`, so that no stranger gets in by chance."""
-    return calibrate([crowd(30, camera_bias=0.7)], 0.3)
+def passers(tmp_path_factory):
+    """One clip each of people who are not in `clips`."""
+    folder = tmp_path_factory.mktemp("passers")
+    return [film(folder / str(person), person) for person in range(20, 32)]
 
 
 @pytest.fixture(autouse=True)
-def models(monkeypatch, calibration):
-    """Lets `pixels/N` be opened as a model."""
+def models(monkeypatch):
+    """Lets `pixels/N` be opened as a model, and the first of them stand in for the ready one."""
 
     def open_model(address):
-        return PixelModel(int(address.removeprefix("pixels/")), calibration=calibration)
+        return PixelModel(1 if address == "video" else int(address.removeprefix("pixels/")))
 
-    monkeypatch.setattr("keras_reid.gallery.gallery.open_model", open_model)
+    monkeypatch.setattr("keras_reid.gallery.models.open_model", open_model)
     monkeypatch.setattr("keras_reid.embedding.opening.open_model", open_model)
 
 

@@ -51,7 +51,9 @@ def test_a_gallery_from_start_to_finish(command, clips, tmp_path):
     command("enroll g.db --person Grace", clips[1][0])
     assert command("list g.db") == "Ada\t2\nGrace\t1\n"
     site = write_manifest(tmp_path / "site", dict.fromkeys(range(20, 28), ("", "")))
-    assert "for 2% false accepts" in command("calibrate g.db --false-accept-rate 2% --data", site)
+    assert command("calibrate g.db --false-accept-rate 2% --data", site).splitlines() == [
+        f"Calibrated camera {camera} on about 8 people." for camera in ("cam0", "cam1")
+    ]
 
     answers = json.loads(command("identify g.db --json", clips[0][2], clips[2][2], "no", status=1))
     assert [(each["person"], each["status"]) for each in answers] == [
@@ -62,12 +64,23 @@ def test_a_gallery_from_start_to_finish(command, clips, tmp_path):
     assert answers[0]["candidates"][0] == {"person": "Ada", "score": answers[0]["score"]}
 
     command("forget g.db --person Ada")
-    assert ": unknown (" in command("identify g.db", clips[0][2])
+    assert ': unknown; closest is "Grace"' in command("identify g.db --camera cam0", clips[0][2])
+    assert command("compare --gallery g.db --camera cam0", *clips[3][:2]).startswith("same (")
+    assert command("compare", *clips[3][:2]).startswith("unsure (")
     command("rebuild g.db --model pixels/2 --out h.db")
     assert json.loads(command("list h.db --json")) == {
         "model": "pixels/2",
         "people": {"Grace": [str(clips[1][0])]},
+        "cameras": {"": 0},
     }
+
+
+def test_everyone_in_a_manifest_is_enrolled_with_their_cameras(command, tmp_path):
+    site = write_manifest(tmp_path / "site", dict.fromkeys(range(3), ("", "")))
+    assert "6 new clips" in command("enroll g.db --data", site)
+    assert Gallery("g.db").cameras() == {"cam0": 0, "cam1": 0}
+    command("forget g.db --person p1 --clip", site.parent / "1-0")
+    assert Gallery("g.db").people() == {"p0": 2, "p1": 1, "p2": 2}
 
 
 @pytest.mark.usefixtures("scene", "gallery")
@@ -104,7 +117,10 @@ def test_one_track_is_enrolled_and_survives_a_rebuild(command, clips):
         ("identify people.db scene --draw out.mp4", "--tracks"),
         ("identify people.db scene --tracks tracks.txt --draw out.gif", "Cannot write"),
         ("identify people.db scene --false-accept-rate 5", "between 0 and 1"),
-        ("identify people.db scene --false-accept-rate 1e-6", "cannot be supported"),
+        ("enroll people.db scene", "--person"),
+        ("calibrate people.db", "nothing to calibrate on"),
+        ("compare scene", "two clips"),
+        ("identify people.db scene --tracks tracks.txt --draw people.db", "Cannot write"),
         ("embed pixels/1 scene --out out.txt", "Cannot write"),
         ("embed pixels/1 a.npz --out a.npz", "one of the clips"),
     ],

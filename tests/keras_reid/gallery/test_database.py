@@ -1,3 +1,4 @@
+import os
 import signal
 import sqlite3
 import subprocess
@@ -12,7 +13,7 @@ import pytest
 from data_pipelines.errors import InputError
 from data_pipelines.records import Clip
 from keras_reid.gallery.gallery import Gallery
-from keras_reid.gallery.shortlist import sketch
+from keras_reid.gallery.sketches import sketch
 from keras_reid.gallery.sources import Source
 from keras_reid.gallery.store import Entry, Store
 from tests.keras_reid.matching.fakes import unit
@@ -99,7 +100,10 @@ def test_no_byte_of_a_forgotten_person_remains(gallery):
     def traces(entry):
         content = gallery.path.read_bytes()
         parts = [entry.person.encode(), bytes(entry.source.clip.path), entry.source.digest]
-        parts += [sketch(0, entry.vectors)[-16:], entry.vectors.astype("<f2").tobytes()[:16]]
+        parts += [
+            sketch(0, entry.vectors.astype("<f2"))[-16:],
+            entry.vectors.astype("<f2").tobytes()[:16],
+        ]
         return [part in content for part in parts]
 
     assert all(traces(entries[0]))
@@ -116,7 +120,11 @@ def test_no_byte_of_a_forgotten_person_remains(gallery):
 
 @pytest.mark.parametrize(
     ("statement", "message"),
-    [("PRAGMA user_version = 2", "Upgrade"), ("PRAGMA application_id = 0", "not a gallery")],
+    [
+        ("PRAGMA user_version = 3", "Upgrade"),
+        ("CREATE VIEW v AS SELECT 1", "not a gallery"),
+        ("PRAGMA application_id = 0", "not a gallery"),
+    ],
 )
 def test_other_databases_are_refused_untouched(gallery, clips, statement, message):
     with closing(sqlite3.connect(gallery.path)) as connection:
@@ -133,3 +141,15 @@ def test_other_files_are_refused_untouched(tmp_path, clips, content):
     with pytest.raises(InputError, match="not a"):
         Gallery(tmp_path / "notes", "pixels/1").enroll("Alan", clips[2][0])
     assert (tmp_path / "notes").read_bytes() == content
+
+
+def test_forgetting_writes_nothing_in_the_temporary_folder(tmp_path, gallery):
+    rng = np.random.default_rng(0)
+    with Store.write(gallery.path) as store:  # More than SQLite's cache holds.
+        vectors = unit(rng.normal(size=(4000, 96)))
+        store.add(Entry("Big", Source(Clip(Path()), rng.bytes(32)), vectors) for _ in range(8))
+    (temporary := tmp_path / "temporary").mkdir()
+    before = temporary.stat().st_mtime_ns
+    command = [sys.executable, "-m", "keras_reid", "forget", gallery.path, "--person", "Ada"]
+    subprocess.run(command, check=True, env=os.environ | {"SQLITE_TMPDIR": str(temporary)})
+    assert temporary.stat().st_mtime_ns == before

@@ -1,13 +1,13 @@
 import shutil
 import stat
 
+import numpy as np
 import pytest
 
 from data_pipelines.errors import InputError, NoPersonError
 from data_pipelines.video.preparation import VideoPreparation
 from keras_reid.gallery.gallery import Gallery
-from keras_reid.matching.similarity import set_similarity
-from tests.keras_reid.matching.pixel_model import PixelModel, write_manifest
+from tests.keras_reid.matching.fakes import unit
 
 
 def test_names_the_enrolled_and_not_strangers_with_the_model_it_remembers(gallery, clips):
@@ -17,23 +17,49 @@ def test_names_the_enrolled_and_not_strangers_with_the_model_it_remembers(galler
     assert [each.person for each in answers[1].candidates] == ["Grace", "Ada"]
 
 
-def test_the_score_is_the_exact_similarity_of_the_closest_clip(gallery, clips):
-    *enrolled, query = (gallery.embedder.embed(clip).vectors for clip in clips[0])
+def test_the_score_is_the_cosine_of_mean_vectors_about_the_cameras_mean(gallery, clips):
+    def mean(*clips):
+        return np.mean([unit(gallery.embedder.embed(x).vectors.mean(0)) for x in clips], axis=0)
+
+    ada, grace, query = mean(*clips[0][:2]), mean(clips[1][0]), mean(clips[0][2])
+    centre = (ada + grace) / 2
     [answer] = gallery.identify(str(clips[0][2]))
-    assert answer.score == pytest.approx(set_similarity([query], enrolled, 0.3).max(), abs=5e-4)
+    assert answer.score == pytest.approx(unit(ada - centre) @ unit(query - centre), abs=2e-3)
 
 
-def test_the_threshold_follows_other_writers(gallery, clips):
-    def threshold():
-        return gallery.identify(clips[1][2])[0].threshold
-
-    first = threshold()
-    Gallery(gallery.path).enroll("Ada", clips[0][2])
-    assert threshold() >= first
-    Gallery(gallery.path).enroll("Grace", clips[1][1])
-    more_clips = threshold()
+def test_the_answer_follows_other_writers(gallery, clips):
+    assert gallery.identify(clips[2][1])[0].person is None
     Gallery(gallery.path).enroll("Alan", clips[2][0])
-    assert first < more_clips < threshold()
+    assert gallery.identify(clips[2][1])[0].person == "Alan"
+
+
+def test_a_closed_set_names_the_closest(gallery, clips):
+    [answer] = gallery.identify(clips[4][0], closed_set=True)
+    assert answer.person == gallery.identify(clips[4][0])[0].candidates[0].person
+
+
+def test_a_name_cannot_pass_for_a_status(gallery, clips):
+    gallery.enroll("unknown", clips[2][0])
+    named, stranger = map(str, gallery.identify([clips[2][1], clips[4][0]]))
+    assert named.startswith(f'{clips[2][1]}: "unknown" (')
+    assert stranger.startswith(f'{clips[4][0]}: unknown; closest is "')
+
+
+def test_one_wrong_clip_is_forgotten_even_once_its_files_have_gone(gallery, clips, tmp_path):
+    wrong = shutil.copytree(clips[2][0], tmp_path / "wrong")
+    gallery.enroll("Ada", [wrong, clips[3][0]])
+    shutil.rmtree(wrong)
+    with pytest.raises(InputError, match="is not a clip of 'Ada'"):
+        gallery.forget("Ada", [wrong, clips[1][0]])
+    assert gallery.forget("Ada", [wrong, shutil.copytree(clips[3][0], tmp_path / "copy")]) == 2
+    assert [clip.path for clip in gallery.clips()["Ada"]] == clips[0][:2]
+
+
+def test_a_new_gallery_takes_the_ready_model_for_colour_alone(tmp_path, clips):
+    Gallery(tmp_path / "colour.db").enroll("Ada", clips[0][0])
+    assert Gallery(tmp_path / "colour.db").model_address == "pixels/1"
+    with pytest.raises(InputError, match="--model"):
+        Gallery(tmp_path / "depth.db").enroll("Ada", np.ones((2, 8, 8), np.uint16))
 
 
 def test_enrolling_a_clip_again_changes_nothing(gallery, clips, tmp_path):
@@ -81,7 +107,7 @@ def test_names_are_text_however_they_are_typed(gallery, clips):
     gallery.enroll("Zoe\u0308 '; DROP TABLE clips; --", clips[2][0])
     gallery.enroll(" Zo\u00eb  '; DROP TABLE clips; -- ", clips[2][1])
     assert gallery.people()["Zoë '; DROP TABLE clips; --"] == 2
-    for name in ("", "  ", "a\x1b[2J"):
+    for name in ("", "  ", "\u200b", "a\x1b[2J"):
         with pytest.raises(InputError, match="printable"):
             gallery.enroll(name, clips[3][0])
 
@@ -98,27 +124,7 @@ def test_only_the_gallery_is_written_and_only_its_owner_can_read_it(tmp_path, cl
 def test_a_missing_or_empty_gallery_says_so(gallery, clips, tmp_path):
     with pytest.raises(InputError, match="does not exist"):
         Gallery(tmp_path / "typo.db").identify(clips[0][0])
-    with pytest.raises(InputError, match="--model"):
-        Gallery(tmp_path / "typo.db").enroll("Ada", clips[0][0])
     assert not (tmp_path / "typo.db").exists()
     assert [gallery.forget(name) for name in ("Ada", "Grace")] == [2, 1]
     with pytest.raises(InputError, match="holds nobody"):
         gallery.identify(clips[0][0])
-
-
-def test_a_site_calibration_gives_an_uncalibrated_model_a_threshold(tmp_path, clips):
-    gallery = Gallery(tmp_path / "people.db", PixelModel())
-    gallery.enroll("Ada", clips[0][0])
-    with pytest.raises(InputError, match="keras-reid calibrate"):
-        gallery.identify(clips[0][1])
-    site = write_manifest(tmp_path / "site", dict.fromkeys(range(20, 28), ("", "")))
-
-    with pytest.raises(InputError, match="cannot be supported"):
-        gallery.calibrate(site, false_accept_rate=1e-4)
-    thresholds = gallery.calibrate(site, false_accept_rate=0.01)
-
-    known, stranger = Gallery(gallery.path).identify([clips[0][1], clips[1][1]])
-    assert (known.person, stranger.person) == ("Ada", None)
-    assert known.threshold == thresholds.for_person()
-    assert gallery.identify(clips[0][1], false_accept_rate=0.2)[0].threshold < known.threshold
-    assert gallery.people() == {"Ada": 1}

@@ -7,7 +7,10 @@ from data_pipelines.video.preparation import VideoPreparation
 from data_pipelines.windows import Windows
 from keras_reid.embedding.card import ModelCard
 from keras_reid.embedding.embedder import Embedder
+from keras_reid.matching.strangers import Strangers
 from tests.keras_reid.matching.fakes import unit
+
+STRANGERS = Strangers(variance=1, spread=96**-0.5)
 
 
 def pattern(person):
@@ -40,7 +43,7 @@ def write_manifest(folder, splits):
 class PixelModel(Embedder):
     """Embeds a frame as its own pixels, in an order that depends on the version."""
 
-    def __init__(self, version=1, people=(), calibration=None):
+    def __init__(self, version=1, people=(), strangers=STRANGERS):
         self.address = f"pixels/{version}"
         self.order = np.random.default_rng(version).permutation(96)
         self.classes = [self._vectors(pattern(person)) for person in people]
@@ -51,12 +54,12 @@ class PixelModel(Embedder):
             width=96,
             top_fraction=0.3,
             people=[f"p{person}" for person in people],
-            calibration=calibration,
+            strangers=strangers,
         )
 
     def _vectors(self, frames):
         cells = frames[..., 1::4, 1::4, :].reshape(*frames.shape[:-3], 96)
-        return unit(cells[..., self.order] - 127.6)
+        return unit(cells[..., self.order] - cells.mean(axis=-1, keepdims=True) + 0.1)
 
     def predict(self, batch):
         self.calls += 1

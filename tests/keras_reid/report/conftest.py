@@ -13,7 +13,6 @@ from data_pipelines.synthetic.dataset import write_walkers
 from keras_reid.embedding.card import ModelCard
 from keras_reid.embedding.embedder import Embedding
 from keras_reid.evaluation.scoring import score
-from keras_reid.matching.calibration import calibrate
 from keras_reid.recipes.recipe import Recipe
 from keras_reid.report.results import Results
 from keras_reid.runs.folder import Run
@@ -74,9 +73,6 @@ def stage_run(folder, kind, split, **settings):
         people=people,
     )
     model = Staged(card, dataset)
-    held_out = dataset.train + dataset.test
-    sets = [model.embed_prepared(each).vectors for each in held_out]
-    model.card = card.model_copy(update={"calibration": calibrate([(held_out, sets)], 0.25)})
     run.card_file.write_text(model.card.model_dump_json(), encoding="utf-8")
     evaluation = score(model, dataset, "test", lambda tracklet: tracklet)
     run.metrics_file.write_text(json.dumps(evaluation.metrics()))
