@@ -14,7 +14,7 @@ CASES = [
     ("depth", "utd-mhad/identity.csv", "0", 40),
     ("depth-paper", "utd-mhad/identity.csv", "1", 3),
     ("depth-paper", "utd-mhad/identity.csv", "0", 3),
-    ("video", "ward/fold0.csv", "1", 5),
+    ("video-resnet", "ward/fold0.csv", "1", 5),
 ]
 """The recipe, its data, TF_ENABLE_ONEDNN_OPTS, and how many steps to time."""
 

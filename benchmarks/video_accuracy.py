@@ -1,9 +1,11 @@
 """Accuracy on WARD's two folds, with 95% intervals bootstrapped over people.
 
-    python -m benchmarks.video_accuracy recipes [--runs FOLDER]   # `video` and its baseline
+    python -m benchmarks.video_accuracy recipes [--runs FOLDER]   # `video` and its baselines
     python -m benchmarks.video_accuracy paper [--runs FOLDER]     # `video-paper`, shortened
     python -m benchmarks.video_accuracy noise                     # attention × aggregation
     python -m benchmarks.video_accuracy inputs                    # what each stream is given
+    python -m benchmarks.video_accuracy adapting                  # what `train video` adds
+    python -m benchmarks.video_accuracy viper                     # the same on VIPeR's ten folds
 
 Each test clip is a query against the other camera's 35. "Both cameras" is harder: it also
 ranks the 34 other people whom the query's own camera saw.
@@ -26,6 +28,7 @@ import numpy as np
 import tensorflow as tf
 
 from benchmarks.harness import data_folder, print_table
+from benchmarks.video_adaptation import TABLES as ADAPTATION
 from benchmarks.video_noise import Noise, occlude, replace_run, replace_scattered
 from data_pipelines.cache import ClipCache
 from data_pipelines.datasets.dataset import open_dataset
@@ -46,6 +49,7 @@ from keras_reid.training.strategy import Team
 FOLDS = (0, 1)
 SEEDS = (0, 1, 2)
 FEW = 8
+RECIPES = ("video", "video-resnet", "whitened-stripes")
 PAPER_ON_A_CPU = {
     "input.height": 128,
     "input.width": 64,
@@ -147,7 +151,7 @@ def _trained(name: str, runs: Path, folds: Sequence[int], changes: Mapping[str, 
 
 
 def _noise_rows() -> Iterator[Row]:
-    recipe = load_recipe("video")
+    recipe = load_recipe("video-resnet")
     poolings = {"mean": 0.0, "co-attention": recipe.model["sharpness"]}
     aggregations = {"mean": 1.0, "competitive": recipe.match.top_fraction}
     results = defaultdict(list)
@@ -172,12 +176,12 @@ def _noise_rows() -> Iterator[Row]:
 
 
 def _input_rows() -> Iterator[Row]:
-    """The paper's attention, whose query is the guide's alone, on the trunks of `video`."""
+    """The paper's attention, whose query is the guide's alone, on the trunks of `video-resnet`."""
     shared = {"input.flow": True, "input.pose": "blazepose", "model.main_query_share": 0.0}
     for main, guide in INPUTS:
         changes = {"model.main.inputs": main, "model.guide_share": 0.1}
         changes |= {"model.guide.inputs": guide} if guide else {"model.guide": None}
-        recipe = load_recipe("video", shared | changes)
+        recipe = load_recipe("video-resnet", shared | changes)
         everyone, few = [], []
         for fold in (Fold(recipe, number) for number in FOLDS):
             for results, known in [(everyone, fold.train), *((few, fold.few(s)) for s in SEEDS)]:
@@ -203,14 +207,16 @@ def _cost(recipe: Recipe, fold: Fold, inputs: set[str]) -> float:
 def main() -> None:
     """Prints the table that was asked for."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", choices=["recipes", "paper", "noise", "inputs"])
+    parser.add_argument("table", choices=["recipes", "paper", "noise", "inputs", *ADAPTATION])
     parser.add_argument("--runs", type=Path, help="where to keep and reuse trained runs")
     parser.add_argument("--data")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         runs = args.runs or Path(scratch)
-        if args.table == "recipes":
-            rows = (_trained(name, runs, FOLDS, {}) for name in ("video", "whitened-stripes"))
+        if args.table in ADAPTATION:
+            ADAPTATION[args.table]()
+        elif args.table == "recipes":
+            rows = (_trained(name, runs, FOLDS, {}) for name in RECIPES)
             print_table(["Recipe", *FIGURES], rows)
         elif args.table == "paper":
             print_table(["Recipe", *FIGURES], [_trained("video-paper", runs, [0], PAPER_ON_A_CPU)])

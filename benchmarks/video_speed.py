@@ -87,7 +87,7 @@ def embedding() -> Iterator[Row]:
     theirs = windows.count(CLIP_FRAMES) * best_time(lambda: network(snippet), 10)
     yield _row("Embed 100 frames, `video-paper`", ours, "snippet by snippet", theirs, 4)
 
-    recipe = _recipe("video")
+    recipe = load_recipe("video")
     embedder = KerasEmbedder.from_model(build_model(recipe, 2), recipe, ())
     clip = open_dataset(_ward()).train[0].clip
     decoded = list(islice(cycle(read_frames(clip)), CLIP_FRAMES))
@@ -103,7 +103,7 @@ def embedding() -> Iterator[Row]:
 
 def training() -> Iterator[Row]:
     """One step of each recipe, and the input pipeline that feeds it."""
-    for name in ("video-paper", "video"):
+    for name in ("video-paper", "video-resnet"):
         recipe = _recipe(name)
         model, length = build_model(recipe, STEP_WINDOWS), recipe.input.windows.length
         model.compile(make_optimizer(recipe.train), recipe.train.clip_norm)

@@ -57,6 +57,11 @@ class Dataset:
         return tuple(by_person(self.train))
 
     @property
+    def fitted(self) -> tuple[Tracklet, ...]:
+        """Every clip that training may read."""
+        return (*self.train, *self.val, *self.unlabelled)
+
+    @property
     def test(self) -> tuple[Tracklet, ...]:
         """The queries and the gallery, each tracklet once."""
         return tuple(dict.fromkeys(self.query + self.gallery))
@@ -64,7 +69,7 @@ class Dataset:
     @property
     def tracklets(self) -> tuple[Tracklet, ...]:
         """Those of every split."""
-        return (*self.train, *self.val, *self.test, *self.unlabelled)
+        return (*self.fitted, *self.test)
 
     @property
     def is_closed_set(self) -> bool:

@@ -37,6 +37,9 @@ class Backbone(keras.layers.Layer):
     pixel_spread: ClassVar[tuple[float, ...]] = (0.229, 0.224, 0.225)
     """Of the colours that the weights were trained on, from 0 to 1. These are ImageNet's."""
 
+    variances: Any = None
+    """Each channel's over many people, if it gives one centred, whitened cell for a person."""
+
     def __init__(self, settings: Any, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.settings: Any = self.settings_type.model_validate(settings)

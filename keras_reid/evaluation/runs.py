@@ -50,6 +50,8 @@ def evaluate_run(
         dataset = _open_test_data(Path(data), own, embedder.address in READY_MODELS)
     elif own:
         dataset = own.dataset()
+        if not dataset.query:
+            raise InputError(f"{dataset.source} has no named test clips. Give other --data.")
     else:
         raise InputError(f"{model} has no data of its own. Give --data.")
 

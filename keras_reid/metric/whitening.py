@@ -61,14 +61,22 @@ def whiten(moments: Moments, width: int, shrinkage: float, size: int | None = No
     # The floor keeps the problem well posed when each person has only one example.
     variance = max(np.trace(within), 1e-2 * np.trace(total), 1e-12) / (size or len(total))
     within = (1 - shrinkage) * within + shrinkage * variance * np.eye(len(within))
-    kept = min(width, len(total), max(int(moments.count) - 1, 1))
-    inverse = np.linalg.inv(np.linalg.cholesky(within))
-    values, vectors = np.linalg.eigh(inverse @ total @ inverse.T)
-
-    projection, variances = np.zeros((len(total), width), np.float32), np.zeros(width)
-    projection[:, :kept] = inverse.T @ vectors[:, ::-1][:, :kept]
-    variances[:kept] = values[::-1][:kept].clip(0)
+    kept = max(int(moments.count) - 1, 1)
+    projection, variances = components(within, total, width)
+    projection[:, kept:], variances[kept:] = 0, 0
     return Whitening(moments.mean.astype(np.float32), projection, variances)
+
+
+def components(noise: np.ndarray, signal: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
+    """The `width` directions in which one covariance most exceeds another, and by how much.
+
+    `noise` has unit variance along each. Any past the number of features are zero.
+    """
+    inverse = np.linalg.inv(np.linalg.cholesky(noise))
+    values, vectors = np.linalg.eigh(inverse @ signal @ inverse.T)
+    missing = (0, max(width - len(values), 0))
+    projection = np.pad(inverse.T @ vectors[:, ::-1][:, :width], [(0, 0), missing])
+    return projection.astype(np.float32), np.pad(values[::-1][:width].clip(0), missing)
 
 
 def fit_whitening(

@@ -9,6 +9,7 @@ import tensorflow as tf
 
 from data_pipelines.kinds import AnyPreparation
 from data_pipelines.preparation import Preparation, collate
+from data_pipelines.records import Tracklet
 from data_pipelines.settings import Settings
 from keras_reid.embedding.card import ModelKind
 from keras_reid.models.learner import Learner, Tensors
@@ -106,6 +107,17 @@ class ReidModel(Learner):
 
         The arrays are mapped from disk, and together may not fit in memory: see `Moments`.
         """
+        raise NotImplementedError
+
+    @classmethod
+    def adapts(cls, settings: Any) -> bool:
+        """Whether such a model has the stage `Adaptation`, and so can train without names."""
+        return False
+
+    def adapt_head(
+        self, features: Sequence[dict[str, np.ndarray]], tracklets: Sequence[Tracklet]
+    ) -> None:
+        """As `fit_head`, but adding to what the model knows already. Some clips may be unnamed."""
         raise NotImplementedError
 
     @property

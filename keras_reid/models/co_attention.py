@@ -6,9 +6,10 @@ from typing import Any
 import keras
 import numpy as np
 import tensorflow as tf
-from pydantic import Field, NonNegativeFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
 
 from data_pipelines.errors import InputError
+from data_pipelines.records import Tracklet
 from data_pipelines.settings import Settings
 from data_pipelines.video.preparation import VideoPreparation
 from keras_reid.embedding.card import MAX_WIDTH
@@ -16,12 +17,13 @@ from keras_reid.layers.co_attention import CoAttention, window_mean
 from keras_reid.layers.instance_matching import InstanceMatching
 from keras_reid.layers.stream import ARRAYS, Stream, StreamSettings
 from keras_reid.layers.windowing import gather_windows
+from keras_reid.metric.adaptation import adapt
 from keras_reid.metric.losses import batch_hard_triplet, pairwise_verification
 from keras_reid.metric.stripes import StripeWhitening
 from keras_reid.metric.whitening import rotation_onto
 from keras_reid.models.base import ReidModel
 from keras_reid.models.learner import Tensors
-from keras_reid.models.stages import ClosedFormFit, Descent, Stage
+from keras_reid.models.stages import Adaptation, ClosedFormFit, Descent, Stage
 
 _TRIPLET_MARGIN = 0.3
 _ASKED_FOR_BY = {"flow": "input.flow=true", "pose": "input.pose=blazepose"}
@@ -39,6 +41,9 @@ class CoAttentionSettings(Settings):
         main_query_share: The main stream's share of the query.
         guide_share: The guide's share of a snippet's vector.
         mirror: Whether to mirror alternate frames, so that a snippet holds both sides.
+        mirror_photos: Whether a clip of one frame counts as two, so that it is mirrored too.
+        adapt_frames: If set, training adds this many frames of each clip to the statistics that
+            the backbone comes with, in place of `closed_form`.
         closed_form: The fit that training starts from, if any.
         batch_statistics: Whether training updates the normalisation's statistics.
         verification_weight: Of the loss on pairs of snippets, beside that on each frame.
@@ -53,10 +58,22 @@ class CoAttentionSettings(Settings):
     main_query_share: float = Field(0.0, ge=0, le=1)
     guide_share: float = Field(0.1, ge=0, le=1)
     mirror: bool = False
+    mirror_photos: bool = False
+    adapt_frames: PositiveInt | None = None
     closed_form: StripeWhitening | None = None
     batch_statistics: bool = True
     verification_weight: NonNegativeFloat = 1.0
     triplet_weight: NonNegativeFloat = 0.0
+
+    @model_validator(mode="before")
+    @classmethod
+    def _adapts_alone(cls, values: Any) -> Any:
+        if values.get("adapt_frames") and (values.get("guide") or values.get("closed_form")):
+            raise ValueError(
+                "a model that adapts takes no guide and no closed_form. For those, start from the "
+                "recipe video-resnet"
+            )
+        return values
 
 
 @keras.saving.register_keras_serializable(package="keras_reid")
@@ -105,11 +122,14 @@ class CoAttentionModel(ReidModel):
     def load_pretrained(self) -> None:
         for stream in self.streams:
             stream.load_pretrained()
+        if self.settings.adapt_frames or self.streams[0].trunk.variances is not None:
+            self.adapt_head([], [])
 
     def encode(self, batch: Tensors) -> Tensors:
-        frames = self._real_frames(batch)
+        count = tf.maximum(batch["count"], 2) if self.settings.mirror_photos else batch["count"]
+        frames = self._real_frames(batch, count)
         rows = {stream.name: stream.features_in_chunks(frames) for stream in self.streams}
-        return self.by_clip(rows, batch["count"])  # (batch, frames, stripes, channels)
+        return self.by_clip(rows, count)  # (batch, frames, stripes, channels)
 
     def head(self, features: Tensors) -> Tensors:
         vectors = {stream.name: stream.project(features[stream.name]) for stream in self.streams}
@@ -121,7 +141,7 @@ class CoAttentionModel(ReidModel):
 
     def measure(self, batch: Tensors, training: bool = True) -> Tensors:
         settings, labels = self.settings, batch["label"]
-        frames = self._real_frames(batch)
+        frames = self._real_frames(batch, batch["count"])
         rows = {
             each.name: each(frames, training=training and settings.batch_statistics)
             for each in self.streams
@@ -146,7 +166,13 @@ class CoAttentionModel(ReidModel):
             "vectors": fused,
         }
 
+    @classmethod
+    def adapts(cls, settings: CoAttentionSettings) -> bool:
+        return settings.adapt_frames is not None
+
     def stages(self) -> list[Stage]:
+        if self.settings.adapt_frames:
+            return [Adaptation(self.settings.adapt_frames), Descent()]
         return [ClosedFormFit(), Descent()] if self.settings.closed_form else [Descent()]
 
     def fit_head(self, features: Sequence[dict[str, np.ndarray]], labels: np.ndarray) -> None:
@@ -168,10 +194,24 @@ class CoAttentionModel(ReidModel):
                 kernel = kernel @ rotation_onto(sum(products, next(products)))
             stream.set_projection(mean, kernel)
 
-    def _real_frames(self, batch: Tensors) -> Tensors:
-        """Every clip's frames in one list, without the padding."""
-        places = tf.where(tf.sequence_mask(batch["count"]))  # (frames, 2): clip and frame
-        frames = {name: tf.gather_nd(batch[name], places) for name in self.preparation.arrays}
+    def adapt_head(
+        self, features: Sequence[dict[str, np.ndarray]], tracklets: Sequence[Tracklet]
+    ) -> None:
+        main = self.streams[0]
+        if main.trunk.variances is None or main.settings.stripes > 1:
+            raise InputError(
+                "Only the ready model's backbone, in one stripe, has statistics to add to. Set "
+                "model.adapt_frames=null, or start from the recipe video-resnet."
+            )
+        clips = [clip["main"][:, 0] for clip in features]
+        main.set_projection(*adapt(main.trunk.variances.numpy(), clips, tracklets, self.width))
+
+    def _real_frames(self, batch: Tensors, count: tf.Tensor) -> Tensors:
+        """The first `count` frames of every clip in one list. Past its end, its last repeats."""
+        places = tf.cast(tf.where(tf.sequence_mask(count)), tf.int32)  # (frames, 2): clip and frame
+        last = tf.gather(batch["count"], places[:, 0]) - 1
+        real = tf.stack([places[:, 0], tf.minimum(places[:, 1], last)], axis=1)
+        frames = {name: tf.gather_nd(batch[name], real) for name in self.preparation.arrays}
         # The pattern repeats with the windows, so each window sees the same one.
         is_odd = places[:, 1] % self.preparation.windows.step % 2 == 1
         return frames | {"mirrored": is_odd & self.settings.mirror}

@@ -26,6 +26,17 @@ class ClosedFormFit:
 
 
 @dataclass(frozen=True)
+class Adaptation(ClosedFormFit):
+    """`adapt_head`, which also learns from clips that have a camera and no name.
+
+    Attributes:
+        frames: The most that are encoded of each clip, evenly spaced.
+    """
+
+    frames: int
+
+
+@dataclass(frozen=True)
 class Descent:
     """Gradient descent on `measure`, for `train.steps`. The best weights on validation are kept.
 

@@ -4,7 +4,6 @@ import hashlib
 import json
 from pathlib import Path
 
-import numpy as np
 import yaml
 
 from data_pipelines.downloads import PINNED
@@ -16,7 +15,7 @@ from keras_reid.models.factory import model_settings
 from keras_reid.recipes.recipe import load_recipe
 from keras_reid.runs.embedder import KerasEmbedder
 
-_STRANGERS = Strangers(variance=0.8, spread=0.2)
+STRANGERS = Strangers(variance=0.8, spread=0.2)
 """Real crowds are more alike than our synthetic ones, so these are set on real validation clips."""
 
 
@@ -27,16 +26,13 @@ def open_ready(name: str) -> KerasEmbedder:
     model = CoAttentionModel(recipe.input, model_settings(recipe), people=1)
     model.create_weights()
     model.load_pretrained()
-    (stream,) = model.streams
-    # The backbone's channels are already centred, whitened and in order.
-    stream.set_projection(np.zeros(stream.channels), np.eye(stream.channels, model.width))
     card = ModelCard(
-        fingerprint=_fingerprint(file, stream.trunk.settings),
+        fingerprint=_fingerprint(file, model.streams[0].trunk.settings),
         kind=model.kind,
         preparation=model.preparation,
         width=model.width,
         top_fraction=recipe.match.top_fraction,
-        strangers=_STRANGERS,
+        strangers=STRANGERS,
     )
     return KerasEmbedder(model, card, address=name)
 

@@ -21,6 +21,7 @@ model:
   width: 512
   sharpness: 8
   mirror: true
+  mirror_photos: true
   batch_statistics: false
 train:
   steps: 0

@@ -107,7 +107,7 @@ class Run:
     def dataset(self) -> Dataset:
         """The data set, split as it was for training."""
         train = self.recipe.train
-        return open_dataset(self.data, train.seed, train.fold)
+        return open_dataset(self.data, train.seed, train.fold, unlabelled=True)
 
     def record(self, row: dict[str, Any]) -> None:
         """Adds a row to `history`, in place of any that an interrupted attempt left for it."""
@@ -140,7 +140,7 @@ class Run:
         root = source if source.is_dir() else source.parent
         clips = [
             [str(each.clip).removeprefix(str(root)), each.person, each.camera, each.part]
-            for each in (*dataset.train, *dataset.val)
+            for each in dataset.fitted
         ]
         digest = hashlib.sha256(json.dumps(clips).encode()).hexdigest()
         if self._data_file.exists() and read_json(self._data_file)["digest"] != digest:

@@ -5,7 +5,10 @@ from data_pipelines.datasets.dataset import Dataset
 from keras_reid.embedding.embedder import Embedder
 from keras_reid.evaluation.scoring import embed_tracklets
 from keras_reid.matching.strangers import Strangers, sample_clips
+from keras_reid.ready.opening import STRANGERS
 from keras_reid.training.closed_form import ClosedForm
+
+_ENOUGH_PEOPLE = 10
 
 
 def measure_strangers(
@@ -20,6 +23,11 @@ def measure_strangers(
         solved: The means to fit its head again, if nothing else has seen the training people. The
             head may be left in any state.
     """
+    if solved and solved.adapts:
+        # A few people barely move the ready model, so its figures hold unless many contradict them.
+        is_enough = len({each.person for each in (*dataset.train, *dataset.val)}) >= _ENOUGH_PEOPLE
+        measured = Strangers.measure(solved.cross_fit()) if is_enough else None
+        return max(STRANGERS, measured or STRANGERS, key=lambda each: each.spread)
     if solved and (strangers := Strangers.measure(solved.cross_fit())):
         return strangers
     if solved:

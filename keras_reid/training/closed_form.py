@@ -11,8 +11,9 @@ from data_pipelines.datasets.protocol import by_person
 from data_pipelines.parallel import map_ahead
 from data_pipelines.preparation import Preparation, Prepared, collate
 from data_pipelines.records import Tracklet
-from data_pipelines.windows import MAX_REQUEST_FRAMES
+from data_pipelines.windows import MAX_REQUEST_FRAMES, spread
 from keras_reid.models.base import ReidModel
+from keras_reid.models.stages import Adaptation, ClosedFormFit
 from keras_reid.training.spool import spool
 from keras_reid.training.strategy import Team
 
@@ -27,6 +28,7 @@ SHUFFLES = 4
 CROSS_FIT_CLIPS = 500
 """Cross-fitting fits many times, so it draws about this many clips, of as many people as it can."""
 
+_PLAIN = ClosedFormFit()
 _ROUND = 32
 """How many clips each worker encodes before they are exchanged."""
 
@@ -48,15 +50,16 @@ class ClosedForm:
         team: Team,
         views: Views = lambda *_: [],
         seed: int = 0,
+        stage: ClosedFormFit = _PLAIN,
     ) -> None:
-        self._model = model
+        self._model, self._stage = model, stage
         tracklets = sorted(tracklets, key=lambda each: each.person)
         length = model.preparation.windows.length
         frames = min(max(FRAME_BUDGET // len(tracklets), length), MAX_REQUEST_FRAMES)
         encode = tf.function(model.encode, [model.input_signature], autograph=False)
 
         def features_of(index: int) -> Prepared:
-            clip = self._middle(cache.load(tracklets[index]), frames)
+            clip = self._some_frames(cache.load(tracklets[index]), frames)
             copies = views(clip, model.preparation, np.random.default_rng([seed, index]))
             features = encode(collate([clip, *copies]))
             counts = features.pop("count").numpy()
@@ -81,11 +84,21 @@ class ClosedForm:
                 position, number, name = key.split("/")
                 self._features[tracklets[int(position)]].setdefault(int(number), {})[name] = array
 
+    @property
+    def adapts(self) -> bool:
+        """Whether the fits add to a ready model's, rather than start from nothing."""
+        return isinstance(self._stage, Adaptation)
+
     def fit(self, tracklets: Sequence[Tracklet]) -> None:
-        """Sets the model's head from `tracklets`."""
-        known = [(each, view) for each in tracklets for view in self._features[each].values()]
-        _, labels = np.unique([each.person for each, _ in known], return_inverse=True)
-        self._model.fit_head([view for _, view in known], labels)
+        """Sets the model's head from `tracklets`, and from every clip that has no name."""
+        used = (*tracklets, *(each for each in self._features if not each.person))
+        owners = [each for each in used for _ in self._features[each]]
+        features = [view for each in used for view in self._features[each].values()]
+        if self.adapts:
+            self._model.adapt_head(features, owners)
+        else:
+            _, labels = np.unique([each.person for each in owners], return_inverse=True)
+            self._model.fit_head(features, labels)
 
     def embed(self, tracklets: Sequence[Tracklet]) -> list[np.ndarray]:
         """The vectors that the present head gives for the frames that were encoded."""
@@ -101,7 +114,7 @@ class ClosedForm:
             Each fold's clips and their vectors; no folds if there are too few people.
         """
         rng = np.random.default_rng(0)
-        known = _sample(list(self._features), rng)
+        known = _sample([each for each in self._features if each.person], rng)
         people = sorted({each.person for each in known})
         folds = min(FOLDS, len(people) // MIN_PEOPLE_PER_FOLD)
         groups = []
@@ -112,9 +125,14 @@ class ClosedForm:
                 groups.append((held_out, self.embed(held_out)))
         return groups
 
-    def _middle(self, prepared: Prepared, frames: int) -> Prepared:
+    def _some_frames(self, prepared: Prepared, frames: int) -> Prepared:
         preparation = self._model.preparation
-        start = max(preparation.frame_count(prepared) - frames, 0) // 2
+        count = preparation.frame_count(prepared)
+        if isinstance(self._stage, Adaptation):
+            return {
+                name: each[spread(count, self._stage.frames)] for name, each in prepared.items()
+            }
+        start = max(count - frames, 0) // 2
         return preparation.cut(prepared, start, start + frames)
 
 

@@ -15,7 +15,7 @@ from data_pipelines.storage import atomic_path, write_text
 from data_pipelines.synthetic.dataset import write_walkers
 from keras_reid.evaluation.scoring import score
 from keras_reid.models.base import ReidModel
-from keras_reid.models.factory import build_model, model_settings, resolve_model
+from keras_reid.models.factory import build_model, model_class, model_settings, resolve_model
 from keras_reid.recipes.recipe import Recipe, RecipeLike, load_recipe
 from keras_reid.report.page import write_report
 from keras_reid.runs.embedder import KerasEmbedder
@@ -51,21 +51,20 @@ def train_model(
     team = Team.discover()
     team.agree("their recipe or settings", recipe.to_yaml())
     check_batch_size(recipe.train.batch_size, team.strategy.num_replicas_in_sync)
-    split = recipe.train.seed, recipe.train.fold
     with team.watch(), ExitStack() as held:
         with team.together():
             # Faulty data is refused before the folder is claimed, so that it can be mended.
-            dataset = open_dataset(Path(data).resolve(), *split) if data else None
+            dataset = _open(Path(data), recipe) if data else None
             cache = _prepare(dataset, recipe, test and team.is_chief) if dataset else None
             if team.is_chief:
                 held.enter_context(run.claim(recipe, resolve_model))
         if not (dataset and cache):
-            dataset = open_dataset(_walkers(recipe, run, team), *split)
+            dataset = _open(_walkers(recipe, run, team), recipe)
             cache = _prepare(dataset, recipe, test)
         with team.together():
             if team.is_chief:
                 run.bind(dataset)
-        team.agree("their data", [each.person for each in (*dataset.train, *dataset.val)])
+        team.agree("their data", [each.person for each in dataset.fitted])
         # The chief's word counts, since the others need not see its folder.
         is_trained = team.poll("trained" if run.is_trained() else "")[0]
         embedder = None if is_trained else _new_model(recipe, dataset, team)
@@ -89,7 +88,7 @@ def save_run(
         out: A folder that holds no run yet.
     """
     recipe, run = resolve_model(load_recipe(recipe)), Run(Path(out))
-    dataset = open_dataset(Path(data).resolve(), recipe.train.seed, recipe.train.fold)
+    dataset = _open(Path(data), recipe)
     built = recipe.input, model_settings(recipe), len(dataset.people)
     if (network.preparation, network.settings, network.people) != built:
         raise InputError(
@@ -119,11 +118,20 @@ def _walkers(recipe: Recipe, run: Run, team: Team) -> Path:
     return folder / "manifest.csv"
 
 
+def _open(data: Path, recipe: Recipe) -> Dataset:
+    train = recipe.train
+    adapts = model_class(recipe.model["name"]).adapts(model_settings(recipe))
+    dataset = open_dataset(data.resolve(), train.seed, train.fold, unlabelled=adapts)
+    if train.steps and not (len(dataset.people) > 1 and dataset.val):
+        raise InputError(
+            f"Gradient descent needs more named people than {data} has. Set train.steps=0."
+        )
+    return dataset
+
+
 def _prepare(dataset: Dataset, recipe: Recipe, test: bool) -> ClipCache:
     cache = ClipCache(recipe.input)
-    cache.fill(
-        [*dataset.train, *dataset.val, *((*dataset.query, *dataset.gallery) if test else ())]
-    )
+    cache.fill([*dataset.fitted, *(dataset.test if test else ())])
     return cache
 
 
@@ -134,6 +142,9 @@ def _new_model(recipe: Recipe, dataset: Dataset, team: Team) -> KerasEmbedder:
 
 
 def _test(embedder: KerasEmbedder, dataset: Dataset, cache: ClipCache, run: Run) -> None:
+    if not dataset.query:
+        logger.info("The model is %s. Testing it would take named clips.", run.path)
+        return
     evaluation = score(embedder, dataset, "test", cache.load)
     write_text(run.metrics_file, json.dumps(evaluation.metrics(), indent=1))
     logger.info("The report is %s.", write_report(run, evaluation=evaluation))

@@ -31,10 +31,10 @@ class Selection:
         self._file = run.checkpoints / "best.npz"
         self._best = float(read_checkpoint(self._file).get("selection", "-inf"))
 
-    def validate(self, step: int) -> Figures:
-        """Scores the current weights, and keeps them if they beat all earlier ones."""
+    def validate(self, step: int, keep: bool) -> Figures:
+        """Scores the current weights, and with `keep` saves them if they beat all earlier ones."""
         evaluation = score(self._embedder, self._dataset, "val", self._cache.load)
-        if evaluation.selection > self._best:
+        if keep and evaluation.selection > self._best:
             self._best = evaluation.selection
             weights = self._embedder.model.weights
             write_checkpoint(self._file, snapshot(weights, step=step, selection=self._best))

@@ -53,16 +53,19 @@ class Trainer:
                     self._pretrain(stage)
                 case ClosedFormFit():
                     solved = self._solve(stage, self._team)
-                    if self._team.is_chief:
-                        loop.log(self._run, 0, {})
+                    if self._team.is_chief and train.steps:
+                        loop.log(self._run, 0, {})  # So that descent has to beat it.
                 case Descent() if train.steps:
                     loop.run(self._batches(), self._run, self._team)
-                case Descent() if self._team.is_chief and not solved:
-                    loop.log(self._run, 0, {})
-        if self._team.is_chief:
+        if not self._team.is_chief:
+            return
+        step = 0
+        if train.steps:
             step = self._selection.restore_best()
             logger.info("Keeping the weights of step %d, the best on validation.", step)
-            self.save(None if step else solved)
+        elif self._dataset.val:
+            loop.log(self._run, 0, {})
+        self.save(None if step else solved)
 
     def save(self, solved: ClosedForm | None = None) -> None:
         """Finishes the model as it stands: fits any head that follows descent, and calibrates.
@@ -96,7 +99,8 @@ class Trainer:
 
     def _solve(self, stage: ClosedFormFit, team: Team) -> ClosedForm:
         views, seed = self._recipe.augment.views, self._recipe.train.seed
-        closed_form = ClosedForm(self._model, self._everyone, self._cache, team, views, seed)
+        clips = (*self._everyone, *self._dataset.unlabelled)
+        closed_form = ClosedForm(self._model, clips, self._cache, team, views, seed, stage)
         closed_form.fit(self._dataset.train)
         return closed_form
 
@@ -108,7 +112,7 @@ class Trainer:
         # Class scores judge the training people, and do not pass through the head.
         if not {each.person for each in self._dataset.val} <= set(self._embedder.card.people):
             self._solve_head()
-        return self._selection.validate(step)
+        return self._selection.validate(step, keep=self._recipe.train.steps > 0)
 
     def _batches(self) -> TrainingBatches:
         train = self._recipe.train

@@ -20,7 +20,7 @@ SMALL = {
 
 
 def small(changes=None, people=4):
-    return build_model(load_recipe("video", SMALL | (changes or {})), people)
+    return build_model(load_recipe("video-resnet", SMALL | (changes or {})), people)
 
 
 def graph(function, model):
@@ -90,6 +90,17 @@ def test_the_head_equals_a_plain_reference_on_a_short_clip(model):
     np.testing.assert_allclose(outputs["attention"][0, 0], np.pad(weights, (0, 3)), atol=1e-5)
     np.testing.assert_allclose(
         outputs["embeddings"][0, 0], fused / np.linalg.norm(fused), atol=1e-5
+    )
+
+
+def test_a_photo_can_count_as_itself_and_its_mirror_image(model, run):
+    doubling = small({"model.mirror_photos": True})
+    photo, clip = (model.preparation.example(frames) for frames in (1, 3))
+    twice = {name: each.repeat(2, axis=0) for name, each in photo.items()}
+    np.testing.assert_allclose(
+        graph(doubling, doubling)(collate([photo, clip]))["embeddings"],
+        run(collate([twice, clip]))["embeddings"],
+        atol=1e-5,
     )
 
 
@@ -164,7 +175,7 @@ def test_mistakes_are_explained(changes, message):
         small(changes)
 
 
-@pytest.mark.parametrize("name", ["video", "video-paper", "whitened-stripes"])
+@pytest.mark.parametrize("name", ["video", "video-resnet", "video-paper", "whitened-stripes"])
 def test_built_in_recipes_are_valid_and_pretrained(name):
     settings = resolve_model(load_recipe(name)).model
     assert all(settings[stream]["weights"] for stream in ("main", "guide") if settings[stream])
