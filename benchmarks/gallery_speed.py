@@ -1,4 +1,4 @@
-"""Searching a gallery of 100,000 synthetic clips, beside exact scoring and a small gallery."""
+"""Searching a gallery of 100,000 synthetic clips, beside a small gallery."""
 
 import shutil
 import subprocess
@@ -10,19 +10,21 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from keras_reid.gallery.search import Index
 
 from benchmarks.harness import best_time, print_table
 from data_pipelines.records import Clip
+from keras_reid.embedding.card import ModelCard
 from keras_reid.gallery.gallery import Gallery
+from keras_reid.gallery.snapshot import Snapshot
 from keras_reid.gallery.sources import Source
 from keras_reid.gallery.store import Entry, Store
-from keras_reid.matching.similarity import set_similarity
+from keras_reid.matching.decision import decide
+from keras_reid.matching.similarity import centroid, set_similarity
 from keras_reid.training.pipeline import train_model
 from serving.export import export_run
 from serving.server import Server
 
-PEOPLE, CLIPS_EACH, QUERIES = 50_000, 2, 1000
+PEOPLE, CLIPS_EACH, QUERIES = 50_000, 2, 200
 WIDTH, TOP_FRACTION = 512, 0.2
 
 _PEOPLE_AT_ONCE = 2500
@@ -60,44 +62,30 @@ class Crowd:
         return self._rng.standard_normal((count, WIDTH), np.float32) * spreads
 
 
-def _search_rows(path: Path) -> Iterator[list[str]]:
-    """Fills the gallery, a part at a time, scoring each part exactly while it is in memory."""
+def _search_rows(path: Path, card: ModelCard) -> Iterator[list[str]]:
+    """Fills the gallery a part at a time, then asks about enrolled people and strangers."""
     crowd = Crowd()
-    queries = crowd.clips(np.arange(PEOPLE - QUERIES // 2, PEOPLE + QUERIES // 2))
-    typical = next(query for query in queries if len(query) == 8)
-    exact_time, exact = 0.0, []
+    asked = np.arange(PEOPLE - QUERIES // 2, PEOPLE + QUERIES // 2)
+    queries = [centroid(each) for each in crowd.clips(asked)]
     with Store.write(path) as store:
         for start in range(0, PEOPLE, _PEOPLE_AT_ONCE):
             people = np.arange(start, start + _PEOPLE_AT_ONCE).repeat(CLIPS_EACH)
-            sets = crowd.clips(people)
+            pairs = enumerate(zip(people, crowd.clips(people), strict=True))
             store.add(
                 Entry(str(person), Source(Clip(Path()), f"{start}/{index}".encode()), vectors)
-                for index, (person, vectors) in enumerate(zip(people, sets, strict=True))
+                for index, (person, vectors) in pairs
             )
-            exact_time += best_time(partial(set_similarity, [typical], sets, TOP_FRACTION), 2)
-            exact.append(set_similarity(queries, sets, TOP_FRACTION))
-    expected = np.hstack(exact).argmax(axis=1) // CLIPS_EACH
 
     with Store.read(path) as store:
-        index = Index.read(store)
         start_time = time.perf_counter()
-        firsts = [index.search(store, query, TOP_FRACTION)[0].person for query in queries]
-        search_time = (time.perf_counter() - start_time) / QUERIES
-    agreed = np.array(firsts) == expected.astype(str)
+        roster = Snapshot.read(store, card).roster(store)
+        read_time = time.perf_counter()
+        firsts = [decide(roster, query).candidates[0].person for query in queries]
+        search_time = (time.perf_counter() - read_time) / QUERIES
+    right = (np.array(firsts) == asked.astype(str))[: QUERIES // 2]
     yield ["Scores of different people, and of one", crowd.closeness(), "", ""]
-    yield [
-        "One search",
-        f"{1000 * search_time:.1f} ms",
-        f"exact, from memory: {1000 * exact_time:.0f} ms",
-        f"{exact_time / search_time:.0f}× faster",
-    ]
-    for name, part in zip(("enrolled people", "strangers"), np.split(agreed, 2), strict=True):
-        yield [
-            f"Same first answer, {name}",
-            f"{part.sum()} of {len(part)}",
-            "",
-            f"{part.mean():.1%}",
-        ]
+    yield ["Reading and checking it", f"{read_time - start_time:.2f} s", "", ""]
+    yield ["One decision", f"{1000 * search_time:.1f} ms", "", f"{right.mean():.1%} rank first"]
 
 
 def _identify(gallery: Path, clip: Path, model: str) -> None:
@@ -111,7 +99,7 @@ def _rows(folder: Path) -> Iterator[list[str]]:
     clip, small, large = run.dataset().val[0].clip.path, folder / "small.db", folder / "large.db"
     Gallery(small, run.path).enroll("walker", clip)
     shutil.copy(small, large)
-    yield from _search_rows(large)
+    yield from _search_rows(large, run.card)
 
     export_run(run.path, folder / "export")
     with Server(folder / "export", port=0) as server:

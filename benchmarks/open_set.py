@@ -1,142 +1,250 @@
-"""Naming enrolled people and rejecting strangers, on real recordings at the default threshold.
+"""Naming enrolled people and rejecting strangers, on real recordings at the default rate.
 
-    python -m benchmarks.open_set [ward] [pets] [utd] [--runs FOLDER]
+    python -m benchmarks.open_set [ready] [poor] [trained] [staff] [pets] [utd] [--runs FOLDER]
 
-Models that FOLDER lacks are trained into it, which takes most of the time.
+Models that FOLDER lacks are trained into it.
 """
 
 import argparse
 import csv
 import tempfile
-import time
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from benchmarks.harness import data_folder, print_table
+from data_pipelines.cache import ClipCache
+from data_pipelines.clips import as_clip
 from data_pipelines.datasets.dataset import read_tracklets
-from data_pipelines.records import Clip
-from data_pipelines.video.reading import declared_frames
-from keras_reid.embedding.clips import track_clips
+from data_pipelines.preparation import Batch
+from data_pipelines.records import Clip, Tracklet
+from data_pipelines.video.reading import read_frames
+from data_pipelines.windows import spread
+from keras_reid import Gallery, InputError, Run, open_model, track_clips, train_model
+from keras_reid.embedding.embedder import Embedder, Embedding
 from keras_reid.evaluation.open_set import simulate_galleries
-from keras_reid.evaluation.runs import evaluate_run
-from keras_reid.evaluation.scoring import score_sets
-from keras_reid.gallery.gallery import Gallery
-from keras_reid.runs.folder import Run
-from keras_reid.training.pipeline import train_model
+from keras_reid.evaluation.scoring import embed_tracklets
+from keras_reid.gallery.flaws import find_flaws
+from keras_reid.gallery.identification import in_view_together
+from keras_reid.matching.decision import decide
+from keras_reid.matching.roster import Roster
+from keras_reid.matching.similarity import centroid
+
+Sets = Mapping[Tracklet, np.ndarray]
 
 FIGURES = {
-    "Strangers accepted, same camera": "false_accepts_same_camera",
-    "Strangers accepted, other camera": "false_accepts_other_camera",
-    "Named rightly": "named",
+    "Named": "named",
     "Misnamed": "misnamed",
-    "Named with a hindsight threshold": "named_at_asked_rate",
-    "mAP": "map",
+    "Strangers, same camera": "false_accepts_same_camera",
+    "Strangers, other camera": "false_accepts_other_camera",
+    "Closed set": "named_closed_set",
 }
+SIZES = (1, 3, 5, 18)
+POOR: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "Grey": lambda frame: cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY)[..., None].repeat(3, axis=-1),
+    "Dim": lambda frame: (0.4 * frame).astype(np.uint8),
+    "Dark": lambda frame: (0.15 * frame).astype(np.uint8),
+    "Tiny": lambda frame: cv2.resize(frame, (10, 24), interpolation=cv2.INTER_AREA),
+    "Upper halves": lambda frame: frame[: len(frame) // 2],
+}
+_POOR_FRAMES = 4
 
 
-def _trained(recipe: str, data: Path, out: Path) -> Run:
-    return Run(out) if Run(out).is_trained() else train_model(recipe, data, out, test=False)
+def _trained(recipe: str, data: Path, out: Path) -> Embedder:
+    run = Run(out) if Run(out).is_trained() else train_model(recipe, data, out, test=False)
+    return open_model(run.path)
 
 
-def _rows(name: str, runs: Sequence[Run], clip_counts: Sequence[int]) -> Iterator[list[str]]:
-    """The mean over `runs`, whose test sets are of one size, and then each run's own figure."""
-    embedded = [
-        {clip: each.vectors for clip, each in evaluate_run(run).embeddings.items()} for run in runs
-    ]
-    for clips in clip_counts:
-        figures = []
-        for run, sets in zip(runs, embedded, strict=True):
-            card = run.card
-            assert card.calibration
-            open_set = simulate_galleries(sets, card.top_fraction, card.calibration, clips=clips)
-            assert open_set
-            closed = score_sets(list(sets), list(sets.values()), card.top_fraction)
-            figures.append(open_set.metrics() | closed.metrics())
-        columns = ([each[key] for each in figures] for key in FIGURES.values())
-        yield [name, str(clips), *map(_cell, columns)]
+def _embed(model: Embedder, tracklets: Sequence[Tracklet]) -> Sets:
+    embeddings = embed_tracklets(model, tracklets, ClipCache(model.card.preparation).load)
+    return {tracklet: embedding.vectors for tracklet, embedding in embeddings.items()}
 
 
-def _cell(values: list[float]) -> str:
-    if None in values:
-        return ""
-    return f"{np.mean(values):.1%} ({', '.join(f'{100 * each:.1f}' for each in values)})"
+def _folds(data: Path) -> list[list[Tracklet]]:
+    return [read_tracklets(data / "ward" / f"fold{fold}.csv") for fold in (0, 1)]
 
 
-def _ward_run(data: Path, runs: Path, fold: int) -> Run:
-    return _trained("video", data / "ward" / f"fold{fold}.csv", runs / f"ward{fold}")
+def _in_both_folds(data: Path, sets: Sets) -> list[Sets]:
+    vectors = {tracklet.clip: each for tracklet, each in sets.items()}
+    return [{each: vectors[each.clip] for each in fold} for fold in _folds(data)]
 
 
-def ward(data: Path, runs: Path) -> None:
-    """18 of each fold's 35 test people, enrolled from one camera."""
-    folds = [_ward_run(data, runs, fold) for fold in (0, 1)]
-    print_table(["WARD", "Clips enrolled", *FIGURES], _rows("video", folds, [1]))
+def _figures(
+    models: Sequence[Embedder], folds: Sequence[Sets], size: int, calibrated: bool
+) -> list:
+    """Each figure in each fold. Its training people are the footage, with their names unused."""
+    results = []
+    for model, sets in zip(models, folds, strict=True):
+        test, footage = ({k: v for k, v in sets.items() if k.split == x} for x in ("test", "train"))
+        result = simulate_galleries(
+            test, model.card.strangers, enrolled=size, footage=footage if calibrated else None
+        )
+        assert result
+        results.append(result.metrics())
+    return [[each[key] for each in results] for key in FIGURES.values()]
+
+
+def _cell(values: Sequence[float]) -> str:
+    return f"{np.mean(values):.1%} ({', '.join(f'{100 * each:.0f}' for each in values)})"
+
+
+def _table(name: str, models: Sequence[Embedder], folds: Sequence[Sets]) -> None:
+    rows = (
+        [size, calibrated, *map(_cell, _figures(models, folds, size, calibrated))]
+        for calibrated in (False, True)
+        for size in SIZES
+    )
+    print_table([f"{name}: enrolled", "Calibrated", *FIGURES], rows)
+
+
+def ready(data: Path, runs: Path) -> None:
+    """The ready model on each fold's test people."""
+    model = open_model("video")
+    _table("WARD, ready", [model] * 2, _in_both_folds(data, _embed(model, _folds(data)[0])))
+
+
+def trained(data: Path, runs: Path) -> None:
+    """`video` trained on each fold."""
+    models = [_trained("video", data / "ward" / f"fold{n}.csv", runs / f"ward{n}") for n in (0, 1)]
+    _table("WARD, trained", models, list(map(_embed, models, _folds(data))))
+
+
+def poor(data: Path, runs: Path) -> None:
+    """The ready model with every clip spoilt. Those that `enroll` refuses are counted."""
+    model, clips = open_model("video"), {}
+    for tracklet in _folds(data)[0]:
+        frames = list(read_frames(tracklet.clip))
+        clips[tracklet] = [frames[index] for index in spread(len(frames), _POOR_FRAMES)]
+
+    def refused(spoilt: Iterable[Clip]) -> str:
+        return f"{np.mean([bool(x) for x in find_flaws(list(spoilt), model.card.preparation)]):.0%}"
+
+    def rows() -> Iterator[list[str]]:
+        yield ["Unspoilt", refused(map(as_clip, clips.values())), "", "", ""]
+        for name, spoil in POOR.items():
+            spoilt = {each: as_clip(list(map(spoil, frames))) for each, frames in clips.items()}
+            folds = _in_both_folds(data, {k: model.embed(v).vectors for k, v in spoilt.items()})
+            figures = {size: _figures([model] * 2, folds, size, True) for size in SIZES}
+            worst = max(np.mean(each) for own in figures.values() for each in own[2:4])
+            named = (f"{np.mean(figures[size][0]):.0%}" for size in (5, 18))
+            yield [name, refused(spoilt.values()), f"{worst:.1%}", *named]
+
+    header = ["WARD", "Refused uncalibrated", "Calibrated: most strangers", "Named of 5", "Of 18"]
+    print_table(header, rows())
+
+
+def _names(model: Embedder, enrolled: Sets, asked: Sets) -> list[tuple[str, bool]]:
+    """Each asked clip's first candidate, and whether they are named."""
+    people, cameras = [each.person for each in enrolled], [each.camera for each in enrolled]
+    vectors = np.array([centroid(each) for each in enrolled.values()])
+    roster = Roster(people, cameras, vectors, {}, model.card.strangers)
+    verdicts = [decide(roster, centroid(sets), each.camera) for each, sets in asked.items()]
+    return [(each.candidates[0].person, each.status == "known") for each in verdicts]
+
+
+def staff(data: Path, runs: Path) -> None:
+    """Seven groups of five, trained on and enrolled from one camera, and named in the other."""
+    test = [each for each in _folds(data)[0] if each.split == "test"]
+    people, model = sorted({each.person for each in test}), open_model("video")
+    named: Counter[str] = Counter()
+    for group in range(7):
+        own = [each for each in test if each.person in people[group::7]]
+        enrolled = [each for each in own if each.camera == f"cam{1 + group % 2}"]
+        asked = [each for each in own if each not in enrolled]
+        rows = [(each.clip.path.resolve(), each.person, each.camera) for each in enrolled]
+        manifest = _write(runs / f"staff{group}.csv", [("path", "person", "camera"), *rows])
+        models = {"Ready": model, "Trained": _trained("video", manifest, runs / manifest.stem)}
+        for name, each in models.items():
+            answers = _names(each, _embed(each, enrolled), _embed(each, asked))
+            named[name] += sum(x == (y.person, True) for x, y in zip(answers, asked, strict=True))
+    print_table(["WARD, five staff", "Named of 35"], named.items())
+
+
+def _write(manifest: Path, rows: Iterable[Sequence[object]]) -> Path:
+    with manifest.open("w", newline="") as file:
+        csv.writer(file).writerows(rows)
+    return manifest
 
 
 def utd(data: Path, runs: Path) -> None:
-    """Trains on four people of UTD-MHAD and enrols two of the other four, both ways round.
-
-    The other four's training and validation actions are left out, since settings were chosen there.
-    """
-    tracklets = read_tracklets((data / "utd-mhad" / "identity.csv").resolve())
+    """Enrols the training people from one training clip each, and asks about every test clip."""
+    whole = (data / "utd-mhad" / "identity.csv").resolve()
+    tracklets = read_tracklets(whole)
     people = sorted({each.person for each in tracklets})
-    manifests = [runs / f"utd-half{half}.csv" for half in (0, 1)]
-    for manifest, trained_on in zip(manifests, (people[:4], people[4:]), strict=True):
-        with manifest.open("w", newline="") as file:
-            rows = csv.writer(file)
-            rows.writerow(["path", "person", "split"])
-            for each in tracklets:
-                if (each.split == "test") != (each.person in trained_on):
-                    rows.writerow([each.clip, each.person, each.split])
+    manifests = {whole: people}
+    for half, own in enumerate((people[:4], people[4:])):
+        rows = [
+            (x.clip, x.person, x.split)
+            for x in tracklets
+            if (x.split == "test") != (x.person in own)
+        ]
+        manifests[_write(runs / f"utd-half{half}.csv", [("path", "person", "split"), *rows])] = own
 
-    def table() -> Iterator[list[str]]:
-        for recipe in ("gait-energy-volume", "depth"):
-            halves = [_trained(recipe, each, runs / f"{each.stem}-{recipe}") for each in manifests]
-            yield from _rows(recipe, halves, [1, 5])
+    def table() -> Iterator[list[object]]:
+        for manifest, own in manifests.items():
+            model = _trained("depth", manifest, runs / manifest.stem)
+            known = _embed(model, [x for x in tracklets if x.split == "train" and x.person in own])
+            asked = _embed(model, [each for each in tracklets if each.split == "test"])
+            rng, answers = np.random.default_rng(0), []
+            for _ in range(20):
+                chosen = [rng.choice([x for x in known if x.person == person]) for person in own]
+                answers += _names(model, {each: known[each] for each in chosen}, asked)
+            truth = np.tile([each.person for each in asked], 20)
+            firsts, named = map(np.array, zip(*answers, strict=True))
+            right, is_own = firsts == truth, np.isin(truth, own)
+            shares = (
+                (named & right)[is_own],
+                (named & ~right)[is_own],
+                right[is_own],
+                named[~is_own],
+            )
+            yield [", ".join(own), *(f"{each.mean():.1%}" if len(each) else "" for each in shares)]
 
-    print_table(["UTD-MHAD", "Clips enrolled", *FIGURES], table())
+    print_table(["UTD-MHAD: trained on", "Named", "Misnamed", "Closed set", "Strangers"], table())
 
 
-def _half(clip: Clip, which: int) -> Clip:
-    assert clip.track
-    middle = len(clip.track.frames) // 2
-    part = (slice(middle), slice(middle, None))[which]
-    track = replace(clip.track, frames=clip.track.frames[part], boxes=clip.track.boxes[part])
-    return replace(clip, track=track)
+class _Remembering(Embedder):
+    """A model that has embedded every clip already."""
+
+    def __init__(self, model: Embedder, clips: Sequence[Clip]) -> None:
+        self.card, self.address = model.card, model.address
+        self._known = {clips[index]: result for index, result in model.embed_all(clips)}
+
+    def predict(self, batch: Batch) -> Batch:
+        raise NotImplementedError
+
+    def embed_all(self, clips: Sequence[Clip]) -> Iterator[tuple[int, Embedding | InputError]]:
+        return enumerate(self._known[clip] for clip in clips)
 
 
 def pets(data: Path, runs: Path) -> None:
-    """Enrols the first half of each track with a WARD model, and asks about the second."""
-    video = data / "pets2009" / "s2l1.avi"
+    """Enrols one track alone with the ready model, and identifies all the others in one call."""
+    video = (data / "pets2009" / "s2l1.avi").resolve()
     clips = track_clips(video, video.with_suffix(".txt"))
-    with tempfile.TemporaryDirectory() as scratch:
-        gallery = Gallery(Path(scratch, "people.db"), _ward_run(data, runs, 0).path)
-        for clip in clips:
-            gallery.enroll(str(clip), _half(clip, 0))
-        start = time.perf_counter()
-        answers = gallery.identify([_half(clip, 1) for clip in clips])
-        seconds = time.perf_counter() - start
-    named = [each.person == str(each.clip) for each in answers if each.person]
-    first = sum(each.candidates[0].person == str(each.clip) for each in answers)
-    print_table(
-        ["PETS tracks", "Named", "Named as another", "Unknown", "Own track first", "Frames/s"],
-        [
-            [
-                len(clips),
-                sum(named),
-                len(named) - sum(named),
-                len(clips) - len(named),
-                first,
-                f"{declared_frames(video) / seconds:.0f}",
-            ]
-        ],
-    )
+    with video.with_name("people.csv").open() as file:
+        listed = {int(row["track"]): row["person"] for row in csv.DictReader(file)}
+    people = [listed[clip.track.number] for clip in clips if clip.track]
+    model, company = _Remembering(open_model("video"), clips), in_view_together(clips)
+    answers: dict[str, list[bool]] = {"Strangers in view with it": [], "Other strangers": []}
+    for index, clip in enumerate(clips):
+        others = [each for each in range(len(clips)) if each != index]
+        with tempfile.TemporaryDirectory() as scratch:
+            gallery = Gallery(Path(scratch, "people.db"), model)
+            gallery.enroll("enrolled", clip)
+            found = gallery.identify([clips[each] for each in others])
+        for other, answer in zip(others, found, strict=True):
+            kind = "Strangers in view with it" if other in company[index] else "Other strangers"
+            kind = "Their other visits" if people[other] == people[index] else kind
+            answers.setdefault(kind, []).append(bool(answer.person))
+    rows = ([kind, f"{sum(x)} of {len(x)}", f"{np.mean(x):.1%}"] for kind, x in answers.items())
+    print_table(["PETS, one track enrolled", "Named", "Share"], rows)
 
 
 if __name__ == "__main__":
-    parts = {"ward": ward, "pets": pets, "utd": utd}
+    parts = {each.__name__: each for each in (ready, poor, trained, staff, pets, utd)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--runs", type=Path, default=Path("runs"))
