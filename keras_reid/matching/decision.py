@@ -175,4 +175,4 @@ class _Pair:
             return None
         degrees = sum(degrees for _, degrees in parts)
         least = strangers.spread**2 if strangers and strangers.familiar else 0
-        return CosineLaw(max(squares / degrees, least), degrees)
+        return CosineLaw(float(max(squares / degrees, least)), degrees)

@@ -1,5 +1,8 @@
 """Synthetic vectors, whose strangers are known to be strangers."""
 
+import json
+from dataclasses import asdict
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -121,6 +124,7 @@ def test_score_threshold_chance_and_status_agree(seed, enrolled, passers, rate):
         decide_pair(roster, (site.film(people, "a")[0], query), "ab", rate),
     ):
         scores = [each.score for each in verdict.candidates]
+        assert json.loads(json.dumps(asdict(verdict)))["threshold"] == verdict.threshold
         assert scores == sorted(scores, reverse=True)
         assert (verdict.status == "known") == (scores[0] >= verdict.threshold)
         assert (verdict.status == "known") == ((verdict.chance or 1) <= rate)
