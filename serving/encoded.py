@@ -5,7 +5,7 @@ from typing import TypeGuard
 
 import tensorflow as tf
 
-from data_pipelines.limits import MAX_CLIP_FRAMES, MAX_FRAME_PIXELS
+from data_pipelines.limits import MAX_CLIP_FRAMES, MAX_COLOUR_PIXELS
 from data_pipelines.preparation import Preparation
 from data_pipelines.video.preparation import VideoPreparation
 from data_pipelines.windows import Windows
@@ -84,7 +84,7 @@ def _decode(images: tf.Tensor, preparation: VideoPreparation) -> tf.Tensor:
     pixels = tf.map_fn(pictures.declared_pixels, images, fn_output_signature=tf.float64)
     checks = [
         (pixels > 0, "an image is not a JPEG or a PNG of colour or 8-bit grey"),
-        (pixels <= MAX_FRAME_PIXELS, f"an image has more than {MAX_FRAME_PIXELS} pixels"),
+        (pixels <= MAX_COLOUR_PIXELS, f"an image has more than {MAX_COLOUR_PIXELS} pixels"),
         (
             tf.reduce_sum(pixels) <= MAX_CLIP_PIXELS,
             f"the images of a clip have more than {MAX_CLIP_PIXELS} pixels: scale them down",

@@ -35,7 +35,7 @@ def decode(image: tf.Tensor, height: int, width: int) -> tf.Tensor:
     # Whatever its name says, this operation decodes PNG too.
     pixels = tf.io.decode_jpeg(image, channels=3, dct_method="INTEGER_ACCURATE")
     resized = _resize(_upright(pixels, _orientation(image)), height, width)
-    return tf.ensure_shape(tf.cast(resized + 0.5, tf.uint8), (height, width, 3))
+    return tf.ensure_shape(tf.cast(resized, tf.uint8), (height, width, 3))
 
 
 def _starts_with(image: tf.Tensor, start: bytes) -> tf.Tensor:
@@ -79,21 +79,25 @@ def _resize(pixels: tf.Tensor, height: int, width: int) -> tf.Tensor:
     by_area = rows > height
 
     def average() -> tf.Tensor:
-        return tf.raw_ops.ResizeArea(images=pixels[None], size=(height, width))[0]
+        means = tf.raw_ops.ResizeArea(images=pixels[None], size=(height, width))[0]
+        is_halved = (rows == 2 * height) & (columns == 2 * width)  # Only then are ties rounded up.
+        return tf.cast(tf.where(is_halved, means + 0.5, tf.round(means)), tf.int32)
 
     def interpolate() -> tf.Tensor:
         down, down_weights = _neighbours(rows, height, by_area)
         across, across_weights = _neighbours(columns, width, by_area)
         places = down[:, :, None, None] * columns + across  # (height, 2, width, 2)
-        corners = tf.cast(tf.gather(tf.reshape(pixels, (-1, 3)), places), tf.float32)
-        weights = down_weights[:, :, None, None] * across_weights
-        return tf.reduce_sum(corners * weights[..., None], axis=(1, 3))
+        corners = tf.cast(tf.gather(tf.reshape(pixels, (-1, 3)), places), tf.int32)
+        # OpenCV's own fixed point. A whitened model notices even the bias of its rounding.
+        lines = tf.reduce_sum(corners * across_weights[..., None], axis=3) // 16
+        quarters = lines * down_weights[..., None, None] // 2**16
+        return (tf.reduce_sum(quarters, axis=1) + 2) // 4
 
     return tf.cond(by_area & (columns >= width), average, interpolate)
 
 
 def _neighbours(source: tf.Tensor, size: int, by_area: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    """On one axis, the two source pixels of each result, and their weights: (size, 2) each.
+    """On one axis, the two source pixels of each result, and their weights out of 2,048.
 
     OpenCV's area filter also reads only two, on both axes, once either of them grows.
     """
@@ -102,6 +106,7 @@ def _neighbours(source: tf.Tensor, size: int, by_area: tf.Tensor) -> tuple[tf.Te
     start = tf.floor(targets * scale)
     overhang = tf.maximum(targets + 1 - (start + 1) * growth, 0)
     position = tf.where(by_area, start + overhang % 1, (targets + 0.5) * scale - 0.5)
-    pair = tf.floor(position)[:, None] + np.array([0.0, 1.0])
-    weights = 1 - tf.abs(pair - position[:, None])
-    return tf.clip_by_value(tf.cast(pair, tf.int32), 0, source - 1), tf.cast(weights, tf.float32)
+    position = tf.cast(position, tf.float32)
+    pair = tf.floor(position)[:, None] + [0, 1]
+    weights = tf.round(2048 * (1 - tf.abs(pair - position[:, None])))
+    return tf.clip_by_value(tf.cast(pair, tf.int32), 0, source - 1), tf.cast(weights, tf.int32)

@@ -5,7 +5,7 @@ import io
 import numpy as np
 import pytest
 import tensorflow as tf
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from PIL import Image
 
@@ -29,12 +29,16 @@ def noise(height, width):
 def difference(folder, name, image, **options):
     image.save(folder / name, **options)
     (expected,) = PREPARATION.prepare(Clip(folder / name))["frames"]
-    return np.abs(decode((folder / name).read_bytes()).numpy().astype(int) - expected).max()
+    return np.abs(decode((folder / name).read_bytes()).numpy().astype(int) - expected)
 
 
 @given(st.integers(2, 130), st.integers(2, 70))
+@example(64, 32)
+@example(64, 16)
 def test_any_size_is_resized_as_the_preparation_does(tmp_path_factory, height, width):
-    assert difference(tmp_path_factory.getbasetemp(), "crop.png", noise(height, width)) <= 1
+    levels = difference(tmp_path_factory.getbasetemp(), "crop.png", noise(height, width))
+    assert levels.max() <= 1
+    assert levels.mean() < 0.05
 
 
 @pytest.mark.parametrize(
@@ -48,7 +52,7 @@ def test_any_size_is_resized_as_the_preparation_does(tmp_path_factory, height, w
     ],
 )
 def test_every_kind_of_file_is_decoded_alike(tmp_path, name, mode, options):
-    assert difference(tmp_path, name, noise(32, 16).convert(mode), **options) == 0
+    assert difference(tmp_path, name, noise(32, 16).convert(mode), **options).max() == 0
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))
@@ -57,7 +61,7 @@ def test_a_photo_is_turned_upright(tmp_path, orientation, name, endian):
     exif = Image.Exif()
     exif.endian = endian
     exif.update({0x10F: "A maker", 0x112: orientation, 0x131: "A program"})
-    assert difference(tmp_path, name, noise(50, 40), exif=exif) <= 1
+    assert difference(tmp_path, name, noise(50, 40), exif=exif).max() <= 1
 
 
 @pytest.mark.parametrize(
