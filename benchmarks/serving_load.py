@@ -6,7 +6,6 @@ Each request asks for the latest version and is not retried. It counts as failed
 answer is what that version gives in process. The clips are synthetic.
 """
 
-import resource
 import tempfile
 import time
 from collections import Counter
@@ -19,7 +18,7 @@ from tensorflow_serving.apis.predict_pb2 import PredictRequest
 from tensorflow_serving.apis.prediction_service_pb2_grpc import PredictionServiceStub
 
 from benchmarks.harness import print_table
-from benchmarks.served import export_untrained, serve
+from benchmarks.served import export_untrained, memory_mb, serve, tail
 from data_pipelines.preparation import collate
 from serving import signatures
 from serving.address import Address
@@ -30,11 +29,6 @@ CLIENTS = 8
 REQUESTS = 2000
 ROWS = 8
 LENGTHS = (4, 9, 14, 20)
-
-
-def memory_mb(pid: int) -> float:
-    """What a process holds now."""
-    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * resource.getpagesize() / 2**20
 
 
 def main() -> None:
@@ -77,8 +71,9 @@ def main() -> None:
     for indices in np.split(np.arange(REQUESTS), ROWS):
         versions, times, memory = results[indices].T
         counts = Counter(versions)
-        tail = "{:.0f} / {:.0f}".format(*np.percentile(times, (50, 99)))
-        rows.append([indices[-1] + 1, counts[0], counts[1], counts[2], tail, f"{memory.max():.0f}"])
+        rows.append(
+            [indices[-1] + 1, counts[0], counts[1], counts[2], tail(times), f"{memory.max():.0f}"]
+        )
     print_table(
         ["Requests", "Failed", "Version 1", "Version 2", "p50 / p99, ms", "Server, MB"], rows
     )

@@ -9,15 +9,12 @@ The clips are synthetic and the weights untrained, which changes no timing. The 
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from benchmarks.harness import best_time, print_table
-from benchmarks.served import export_untrained, serve
+from benchmarks.served import export_untrained, latencies, serve, tail
 from data_pipelines.records import Clip
 from data_pipelines.synthetic.dataset import write_walkers
 from keras_reid.embedding.opening import open_model
@@ -29,19 +26,6 @@ IMPORTS = {
     "serving.client": "import serving.client",
     "official stubs": "from tensorflow_serving.apis import prediction_service_pb2_grpc",
 }
-
-
-def latencies(*calls: Callable[[], object]) -> np.ndarray:
-    """(calls, rounds) in ms. The calls take turns, so a busy moment slows them alike."""
-    rounds: list[list[float]] = []
-    deadline = time.perf_counter() + SECONDS
-    while time.perf_counter() < deadline:
-        rounds.append([])
-        for call in calls:
-            start = time.perf_counter()
-            call()
-            rounds[-1].append(1000 * (time.perf_counter() - start))
-    return np.array(rounds[1:]).T
 
 
 def compare(kind: str, folder: Path) -> Iterator[list[object]]:
@@ -58,8 +42,8 @@ def compare(kind: str, folder: Path) -> Iterator[list[object]]:
             "files": [partial(model.embed, clip) for model in models],
         }
         for source, calls in cases.items():
-            local, remote = latencies(*calls)
-            tails = ["{:.0f} / {:.0f}".format(*np.percentile(t, (50, 99))) for t in (local, remote)]
+            local, remote = latencies(SECONDS, *calls)
+            tails = map(tail, (local, remote))
             yield [kind, source, len(local), *tails, f"{local.sum() / remote.sum():.1%}"]
 
 
