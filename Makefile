@@ -3,21 +3,21 @@ DATA ?= ../shared/data
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 SPEED := startup glimpse_speed depth_speed input_speed video_speed matching_speed gallery_speed \
-	serving_speed interface_speed scaling
+	serving_speed api_speed interface_speed scaling
 
 .PHONY: demo test bench
 
 demo: .venv/.installed
 	$(BIN)/python examples/demo.py
 
-test: .venv/.installed-test,tune
+test: .venv/.installed-api,test,tune
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
-bench: .venv/.installed-test,bench
+bench: .venv/.installed-api,test,bench
 	for name in $(SPEED); do $(BIN)/python -m benchmarks.$$name --data $(DATA) || exit; done
 
 $(BIN)/python:

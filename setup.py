@@ -50,6 +50,12 @@ setup(
         "trimesh>=5,<6",
     ],
     extras_require={
+        "api": [
+            "fastapi>=0.170,<0.171",  # Its telemetry's switches are new, and may change.
+            "prometheus-client>=0.27,<1",
+            "python-multipart>=0.0.37,<1",
+            "uvicorn>=0.58,<1",
+        ],
         "gpu": ["tensorflow[and-cuda]>=2.22,<2.23"],
         # What keeps a local Ray off the network is undocumented, so its version is fixed.
         "tune": ["ray[tune]==2.61.*", "optuna>=5.1,<6"],
@@ -61,6 +67,7 @@ setup(
             "pytest>=9,<10",
             "pytest-xdist>=3,<4",
             "ruff>=0.17,<0.18",
+            "schemathesis>=4.32,<5",
             "scikit-learn>=1.9,<2",
             "tensorflow-serving-api>=2.21,<2.23",
             "types-PyYAML",

@@ -28,6 +28,7 @@ COMMANDS = (
     "rebuild",
     "export",
     "serve",
+    "api",
     "tune",
 )
 """Modules of `cli.commands`. Each has a docstring, `configure(parser)` and `run(args)`."""

@@ -24,6 +24,18 @@ def free_port():
         return holder.getsockname()[1]
 
 
+def write_certificate(folder):
+    """A certificate for 127.0.0.1, and its key."""
+    if not shutil.which("openssl"):
+        pytest.skip("needs openssl")
+    command = (
+        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem "
+        "-out cert.pem -subj /CN=toy -addext subjectAltName=IP:127.0.0.1"
+    )
+    subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
+    return folder / "cert.pem", folder / "key.pem"
+
+
 def is_served(address):
     try:
         GrpcEmbedder(address, retries=0).close()

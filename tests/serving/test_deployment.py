@@ -1,9 +1,14 @@
+import json
+import shutil
 import stat
+import subprocess
 
+import pytest
 import yaml
 from google.protobuf import text_format
 from tensorflow_serving.config.model_server_config_pb2 import ModelServerConfig
 
+from keras_reid.cli.main import build_parser
 from serving.deployment import write_deployment
 
 
@@ -28,6 +33,23 @@ def test_compose_is_pinned_private_and_names_files_that_exist(toy_export):
     files = [flag.split(f"={mount}/")[1] for flag in service["command"] if "_file=" in flag]
     assert files
     assert all((toy_export / file).is_file() for file in files)
+
+
+@pytest.mark.skipif(not shutil.which("docker-compose"), reason="needs docker-compose")
+def test_compose_brings_up_the_api_only_when_asked(toy_export, tmp_path):
+    def services(*options):
+        command = [shutil.which("docker-compose"), *options, "config", "--format", "json"]
+        no_daemon = {"HOME": str(tmp_path), "DOCKER_HOST": f"unix://{tmp_path}/none"}
+        output = subprocess.check_output(command, cwd=toy_export, env=no_daemon)
+        return json.loads(output)["services"]
+
+    assert list(services()) == ["serving"]
+    api = services("--profile", "api")["api"]
+    arguments = build_parser().parse_args(api["command"])
+    assert arguments.model == "grpc://serving:8500/toy/1"
+    assert [(port["host_ip"], port["target"]) for port in api["ports"]] == [
+        ("127.0.0.1", arguments.port)
+    ]
 
 
 def test_only_the_folder_keeps_other_users_out(toy_export):

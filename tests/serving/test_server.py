@@ -24,7 +24,7 @@ from serving.shelf import Shelf
 from serving.wire.messages import PREDICTION_SERVICE, GetModelStatusRequest, PredictRequest
 from serving.wire.tensors import predict_request
 from tests.serving import toy
-from tests.serving.conftest import is_served, wait_until
+from tests.serving.conftest import is_served, wait_until, write_certificate
 
 
 def test_versions_come_and_go_without_a_failed_request(toy_export, first_version):
@@ -160,15 +160,10 @@ def test_a_busy_server_answers_its_health_probe(first_version, monkeypatch):
             release.set()
 
 
-@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
 def test_tls_needs_a_trusted_certificate(first_version, tmp_path):
-    command = (
-        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem "
-        "-out cert.pem -subj /CN=toy -addext subjectAltName=IP:127.0.0.1"
-    )
-    subprocess.run(command.split(), cwd=tmp_path, check=True, capture_output=True)
-    trust = grpc.ssl_channel_credentials((tmp_path / "cert.pem").read_bytes())
-    with Server(first_version, 0, tls=(tmp_path / "cert.pem", tmp_path / "key.pem")) as server:
+    tls = write_certificate(tmp_path)
+    trust = grpc.ssl_channel_credentials(tls[0].read_bytes())
+    with Server(first_version, 0, tls=tls) as server:
         assert GrpcEmbedder(server.address, credentials=trust).card == toy.card(1)
         plain = server.address.replace("grpcs", "grpc")
         for address in (server.address, plain):

@@ -30,6 +30,23 @@ class Toy(ReidModel):
         return {"embeddings": vectors * real, "embedding_count": batch["count"], "attention": real}
 
 
+class Patches(ReidModel):
+    """One vector a frame: the colours of its 8 × 4 patches. It is wide enough to give names."""
+
+    def call(self, batch):
+        patches = tf.nn.avg_pool3d(
+            tf.cast(batch["frames"], tf.float32), (1, 4, 4), (1, 4, 4), "VALID"
+        )
+        vectors = tf.reshape(patches - 127, (tf.shape(patches)[0], -1, 96))
+        return self.outputs(batch["count"], vectors)
+
+
+def patches():
+    model = Patches(PREPARATION, Settings(), people=0)
+    model.create_weights()
+    return KerasEmbedder(model, card(0).model_copy(update={"width": 96}), address="")
+
+
 def matrix(seed):
     return np.random.default_rng(seed).normal(size=(3, 4)).astype(np.float32)
 

@@ -1,0 +1,1 @@
+"""The HTTP service that gives names. It needs the `api` extra, and not TensorFlow."""
