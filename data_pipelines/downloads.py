@@ -48,6 +48,10 @@ PINNED = {
         "ed25f3a31f01632728cabb09d1542f84ab7b0056",
         "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
     ),
+    "facebook/detr-resnet-50": (
+        "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
+        "830f5e2eeaada8c8c8281779dcc8ab12833972eb8514ed0a35be6c1d4420ad81",
+    ),
 }
 """Models on huggingface.co: the revision, and the SHA-256 of its `model.safetensors`."""
 

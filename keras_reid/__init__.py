@@ -35,6 +35,11 @@ if TYPE_CHECKING:
     from keras_reid.recipes.recipe import load_recipe as load_recipe
     from keras_reid.report.page import write_report as write_report
     from keras_reid.runs.folder import Run as Run
+    from keras_reid.scenes.scan import Scan as Scan
+    from keras_reid.scenes.scanning import scan_videos as scan_videos
+    from keras_reid.scenes.search import search_scan as search_scan
+    from keras_reid.scenes.tracks import track_video as track_video
+    from keras_reid.scenes.watching import watch_stream as watch_stream
     from keras_reid.training.pipeline import save_run as save_run
     from keras_reid.training.pipeline import train_model as train_model
     from serving.export import export_run as export_run
@@ -50,6 +55,7 @@ _HOMES = {
     "InputError": "data_pipelines.errors",
     "ReidModel": "keras_reid.models.base",
     "Run": "keras_reid.runs.folder",
+    "Scan": "keras_reid.scenes.scan",
     "Server": "serving.server",
     "TrainingBatches": "data_pipelines.batches",
     "as_clip": "data_pipelines.clips",
@@ -66,10 +72,14 @@ _HOMES = {
     "rebuild_gallery": "keras_reid.gallery.rebuilding",
     "register": "keras_reid.plugins",
     "save_run": "keras_reid.training.pipeline",
+    "scan_videos": "keras_reid.scenes.scanning",
+    "search_scan": "keras_reid.scenes.search",
     "track_clips": "keras_reid.embedding.clips",
+    "track_video": "keras_reid.scenes.tracks",
     "train_model": "keras_reid.training.pipeline",
     "train_on_cluster": "tuning.cluster",
     "tune_recipe": "tuning.sweep",
+    "watch_stream": "keras_reid.scenes.watching",
     "write_embeddings": "keras_reid.embedding.archive",
     "write_report": "keras_reid.report.page",
 }

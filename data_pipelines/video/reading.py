@@ -19,6 +19,7 @@ from data_pipelines.frames import (
     is_frame,
     is_sidecar,
     part,
+    scene_files,
 )
 from data_pipelines.limits import check_array_size, check_colour_size
 from data_pipelines.media import videos
@@ -35,13 +36,16 @@ DEFAULT_FRAME_RATE = 25.0
 _FOR_DEPTH = "For depth, use a depth recipe or model."
 
 
-def read_frames(clip: Clip) -> Iterator[np.ndarray]:
+def read_frames(clip: Clip, is_scene: bool = False) -> Iterator[np.ndarray]:
     """Yields each whole frame, upright, as (height, width, 3) RGB bytes. A track is not applied.
+
+    A folder that `is_scene` may hold any number of frames.
 
     Raises:
         InputError: On reaching a frame that is damaged, or the end of a video that is cut short.
     """
-    files = [] if isinstance(clip, MemoryClip) else frame_files(clip, "video")
+    listing = scene_files if is_scene else frame_files
+    files = [] if isinstance(clip, MemoryClip) else listing(clip, "video")
     _name_skipped(part(clip, "video"), files)
     frames = _decode(clip, files)
     first = next(frames, None)

@@ -80,12 +80,15 @@ class ResNet(Backbone):
         ]
 
     def load_pretrained(self, has_colour: bool = True) -> None:
-        """A stem with other than three channels takes the red, green and blue kernels in turn.
+        self.set_tensors(read_weights(self.settings.weights), has_colour)
 
+    def set_tensors(self, tensors: dict[str, np.ndarray], has_colour: bool = True) -> None:
+        """Sets every weight from tensors with torchvision's names.
+
+        A stem with other than three channels takes the red, green and blue kernels in turn.
         Those that follow colour start faint, so that they do not paint over what it knows.
         """
         source, depth = self.settings.weights, self.settings.depth
-        tensors = read_weights(source)
         blocks = {match[0] for name in tensors if (match := re.match(r"layer\d\.\d+", name))}
         mismatch = f"{source} does not hold the weights of a ResNet-{depth}"
         fix = "Name a checkpoint of that depth in torchvision's layout."

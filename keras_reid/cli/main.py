@@ -14,6 +14,10 @@ from data_pipelines.errors import InputError
 _PACKAGES = ("data_pipelines", "keras_reid", "serving", "tuning")
 
 COMMANDS = (
+    "scan",
+    "search",
+    "watch",
+    "track",
     "train",
     "inspect",
     "evaluate",

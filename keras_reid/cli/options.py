@@ -2,12 +2,13 @@
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from data_pipelines.errors import InputError
 
 if TYPE_CHECKING:
     from data_pipelines.records import Clip
+    from keras_reid.tracking.subjects import Opener
 
 MODEL_HELP = "a run, an export or grpc://host:port/name"
 TO_SETTLE = "To settle what is unsure, give clips of other people under the same camera:"
@@ -59,6 +60,25 @@ def add_camera(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--camera", metavar="NAME", help="which camera the clips are from")
 
 
+def add_following(parser: argparse.ArgumentParser) -> None:
+    """Adds the options that `following` reads."""
+    parser.add_argument(
+        "--detections", type=Path, metavar="FILE", help="your own detector's MOT det.txt"
+    )
+    parser.add_argument(
+        "--fps", type=float, help="frames a second (default: the video's own, or a folder's 25)"
+    )
+    parser.add_argument(
+        "--glance-rate", type=float, metavar="N", help="frames to search a second (default: 5)"
+    )
+
+
+def following(args: argparse.Namespace) -> dict[str, Any]:
+    """Those of `add_following`'s options that were given, as keyword arguments."""
+    names = ("detections", "fps", "glance_rate")
+    return {name: getattr(args, name) for name in names if getattr(args, name) is not None}
+
+
 def add_clips(parser: argparse.ArgumentParser, or_data: bool = False) -> None:
     """Adds CLIP... and the options that `clips` reads, and perhaps `--data` to stand for them."""
     if or_data:
@@ -68,17 +88,22 @@ def add_clips(parser: argparse.ArgumentParser, or_data: bool = False) -> None:
         nargs="*" if or_data else "+",
         type=Path,
         metavar="CLIP",
-        help="a folder of frames, a video or an array",
+        help="a photo, a folder of frames, a video or an array",
     )
     parser.add_argument("--sensor", metavar="NAME", help="a depth camera, in place of camera.json")
+    parser.add_argument(
+        "--track", type=int, action="append", default=[], metavar="N", help="use only this track"
+    )
+    add_tracks(parser)
+
+
+def add_tracks(parser: argparse.ArgumentParser) -> None:
+    """Adds `--tracks`, and the options that say how to read it."""
     parser.add_argument(
         "--tracks",
         type=Path,
         metavar="FILE",
-        help="where CLIP is a whole scene: MOT text, a CSV file or Ultralytics' labels folder",
-    )
-    parser.add_argument(
-        "--track", type=int, action="append", default=[], metavar="N", help="use only this track"
+        help="your own tracks: MOT text, a CSV file or Ultralytics' labels folder",
     )
     parser.add_argument(
         "--first-frame", type=int, metavar="N", help="the tracks' number for the first frame"
@@ -91,14 +116,22 @@ def add_clips(parser: argparse.ArgumentParser, or_data: bool = False) -> None:
     )
 
 
-def clips(args: argparse.Namespace) -> "list[Clip]":
-    """The clips that the arguments of `add_clips` name."""
+def clips(args: argparse.Namespace, opener: "Opener | None" = None) -> "list[Clip]":
+    """The clips that the arguments of `add_clips` name.
+
+    With an `opener` of the model, `--track` alone picks among the people who are found in a scene.
+    """
     from data_pipelines.clips import as_clip
     from keras_reid.embedding.clips import track_clips
 
     named = [as_clip(path, args.sensor) for path in args.clips]
     if not args.tracks:
-        if args.track or args.first_frame is not None or args.person_class:
+        is_about_file = args.first_frame is not None or args.person_class
+        if opener and args.track and len(named) == 1 and not is_about_file:
+            from keras_reid.tracking.subjects import pick_subjects
+
+            return pick_subjects(named[0], args.track, opener)
+        if args.track or is_about_file:
             raise InputError(
                 "--track, --first-frame and --class are about a tracker's output. Give that with "
                 "--tracks."

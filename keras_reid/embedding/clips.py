@@ -14,6 +14,7 @@ from data_pipelines.errors import InputError
 from data_pipelines.faults import raise_faults
 from data_pipelines.mot import read_tracks
 from data_pipelines.records import Clip
+from keras_reid.detection.checking import check_boxes
 from keras_reid.embedding.embedder import Embedder, Embedding
 
 Clips = ClipLike | Iterable[ClipLike]
@@ -39,7 +40,8 @@ def track_clips(
 ) -> list[Clip]:
     """One clip for each person's track in a whole scene, or for those with the given numbers.
 
-    `read_tracks` describes `tracks`, `first_frame` and `person_class`.
+    `read_tracks` describes `tracks`, `first_frame` and `person_class`. Unless a class is named, a
+    detector checks that the boxes hold people.
     """
     scene = as_clip(video)
     found = {
@@ -51,6 +53,8 @@ def track_clips(
             f"{tracks} has no track {missing[0]} of a person. Its {len(found)} are numbered from "
             f"{min(found)} to {max(found)}."
         )
+    if person_class is None:
+        check_boxes(scene, list(found.values()), tracks)
     return [replace(scene, track=found[number]) for number in numbers]
 
 

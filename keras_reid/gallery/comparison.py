@@ -14,6 +14,7 @@ from keras_reid.gallery.models import Model, choose_model
 from keras_reid.matching.decision import DEFAULT_RATE, Verdict, decide_pair
 from keras_reid.matching.roster import Roster
 from keras_reid.matching.similarity import centroid
+from keras_reid.tracking.subjects import one_subject
 
 Status = Literal["same", "different", "unsure"]
 
@@ -68,6 +69,7 @@ def compare(one: ClipLike, other: ClipLike, model: Model | None = None) -> Compa
     """
     clips = [as_clip(one), as_clip(other)]
     embedder = choose_model(model, clips)
+    clips = [one_subject(clip, lambda: embedder) for clip in clips]
     first, second = (centroid(each.vectors) for each in embed_clips(embedder, clips))
     nobody = Roster([], [], np.zeros((0, len(first))), {}, embedder.card.strangers)
     verdict = decide_pair(nobody, (first, second), (None, None), DEFAULT_RATE)

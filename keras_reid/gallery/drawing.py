@@ -4,9 +4,12 @@ import logging
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache
+from itertools import islice
 from os import PathLike
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont, features
@@ -14,8 +17,9 @@ from PIL import Image, ImageDraw, ImageFont, features
 from data_pipelines.errors import InputError
 from data_pipelines.media.fonts import font_for
 from data_pipelines.outputs import Inputs, Output
-from data_pipelines.records import Clip
+from data_pipelines.records import Box, Clip, Track
 from data_pipelines.video.reading import frame_rate, read_frames
+from keras_reid.detection.checking import is_scene
 from keras_reid.gallery.identification import Identification
 
 logger = logging.getLogger(__name__)
@@ -25,12 +29,30 @@ DRAWING = Output("drawn video", (".mp4", ".mkv", ".mov", ".avi"), _MARK.encode()
 _COLOURS = {"known": "#009e73", "unknown": "#d55e00", "unsure": "#0072b2"}
 
 
+class Label(NamedTuple):
+    """What is drawn on one track."""
+
+    track: Track
+    text: str
+    colour: str
+
+
+class Answer(Protocol):
+    """What a caption says of someone."""
+
+    @property
+    def person(self) -> str | None: ...
+
+    @property
+    def status(self) -> str | None: ...
+
+
 def check_drawing(
     clips: Sequence[Clip], out: str | PathLike[str], force: bool = False, keep: Inputs = ()
 ) -> None:
     """Refuses what `draw_names` could not draw, so that it can be refused before identifying."""
-    if len({clip.path for clip in clips}) != 1 or not all(clip.track for clip in clips):
-        raise InputError("Names are drawn on the tracks of one video. Give them with --tracks.")
+    if len({clip.path for clip in clips}) != 1 or not all(x.track or is_scene(x) for x in clips):
+        raise InputError("Names are drawn on one whole scene, or on the --tracks of one video.")
     DRAWING.check(out, [*clips, *keep], force)
 
 
@@ -48,32 +70,47 @@ def draw_names(
         force: Whether to replace a file that is not an earlier drawing.
         keep: What is not to be replaced even so, such as a gallery's enrolled clips.
     """
-    import av
-
     clips, keep = [answer.clip for answer in answers], list(keep)
     check_drawing(clips, out, force, keep)
-    scene = min(clips, key=lambda clip: len(clip.track.frames) if clip.track else 0)
-    rate = Fraction(frame_rate(scene.path)).limit_denominator(1001)
+    labels = [
+        Label(track, caption(each, track.number), colour_of(each.status, track.number))
+        for each in answers
+        if (track := each.clip.track)
+    ]
+    draw_labels(replace(clips[0], track=None), labels, out, force, keep)
+
+
+def draw_labels(
+    scene: Clip,
+    labels: Sequence[Label],
+    out: str | PathLike[str],
+    force: bool = False,
+    keep: Inputs = (),
+    fps: float | None = None,
+    frames: int | None = None,
+) -> None:
+    """As `draw_names`, with any labels, at `fps` and for the first `frames` if those are given."""
+    import av
+
+    rate = Fraction(fps or frame_rate(scene.path)).limit_denominator(1001)
     with (
-        DRAWING.writing(out, [*clips, *keep], force) as draft,
+        DRAWING.writing(out, [scene, *keep], force) as draft,
         av.open(str(draft.absolute()), "w") as container,
     ):
         container.metadata["comment"] = _MARK
         stream = container.add_stream("libx264", rate, options={"preset": "veryfast"})
-        for index, pixels in enumerate(_draw(read_frames(scene), answers)):
+        for index, pixels in enumerate(_draw(islice(read_frames(scene, True), frames), labels)):
             if index == 0:
                 stream.height, stream.width = pixels.shape[:2]
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
         container.mux(stream.encode(None))
 
 
-def _draw(frames: Iterable[np.ndarray], answers: Sequence[Identification]) -> Iterator[np.ndarray]:
+def _draw(frames: Iterable[np.ndarray], labels: Sequence[Label]) -> Iterator[np.ndarray]:
     marks = defaultdict(list)
-    for answer in answers:
-        if track := answer.clip.track:
-            style = caption(answer, track.number), _COLOURS.get(answer.status, "gray")
-            for index, box in zip(track.frames, track.boxes, strict=True):
-                marks[index].append((box, *style))
+    for track, text, colour in labels:
+        for index, box in zip(track.frames, track.boxes, strict=True):
+            marks[index].append((box, text, colour))
 
     load_font = cache(ImageFont.truetype)
     for index, pixels in enumerate(frames):
@@ -81,21 +118,45 @@ def _draw(frames: Iterable[np.ndarray], answers: Sequence[Identification]) -> It
         rows, columns = (side + side % 2 for side in pixels.shape[:2])
         image = Image.fromarray(pixels).crop((0, 0, columns, rows))
         pen, size = ImageDraw.Draw(image), max(rows // 36, 12)
+        taken: list[Box] = []
+        captions = []
         for (left, top, width, height), text, colour in marks.get(index, ()):
             pen.rectangle((left, top, left + width, top + height), outline=colour, width=2)
             if left < columns and top < rows and left + width > 0 and top + height > 0:
                 font = load_font(font_for(text), size)
-                start = max(min(left, columns - font.getlength(text)), 0)
-                corner = start, max(top, sum(font.getmetrics()))
-                pen.rectangle(pen.textbbox(corner, text, font, "ld"), colour)
-                pen.text(corner, text, "white", font, "ld")
+                length, tall = font.getlength(text), sum(font.getmetrics())
+                wanted = max(min(left, columns - length), 0), max(top - tall, 0), length, tall
+                taken.append(place := free_place(wanted, taken, rows))
+                pen.line((place[0], place[1], left, top), colour)
+                captions.append((text, font, colour))
+        for (x, y, width, height), (text, font, colour) in zip(taken, captions, strict=True):
+            pen.rectangle((x, y, x + width, y + height), colour)
+            pen.text((x, y), text, "white", font, "la")
         yield np.asarray(image)
 
 
-def caption(answer: Identification, track: int) -> str:
+def free_place(wanted: Box, taken: Sequence[Box], rows: int) -> Box:
+    """The nearest place above or below `wanted`, within `rows`, that overlaps none of `taken`."""
+    left, top, width, height = wanted
+    blocks = [(y, y + h) for x, y, w, h in taken if x < left + width and left < x + w]
+    edges = [top, *(y for start, end in blocks for y in (start - height - 1, end + 1))]
+    free = [
+        y
+        for y in edges
+        if 0 <= y <= rows - height and all(y + height <= a or b <= y for a, b in blocks)
+    ]
+    return left, min(free, key=lambda y: abs(y - top), default=top), width, height
+
+
+def colour_of(status: str | None, number: int) -> str:
+    """A status's colour. With no gallery there is no status, and each number has its own."""
+    return _COLOURS.get(status, "gray") if status else f"hsl({number * 137 % 360}, 80%, 35%)"
+
+
+def caption(answer: Answer, track: int) -> str:
     """A name after the track's number. A status, which might be someone's name, comes before it."""
     if not answer.person:
-        return f"({answer.status}) #{track}"
+        return f"({answer.status}) #{track}" if answer.status else f"#{track}"
     text = f"#{track} {answer.person}"
     # Without Raqm, Pillow neither joins letters nor writes from right to left.
     needs_shaping = any(unicodedata.bidirectional(each) in ("R", "AL", "NSM") for each in text)

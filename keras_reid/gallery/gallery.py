@@ -9,28 +9,32 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
+
 from data_pipelines.clips import ClipLike, as_clip
 from data_pipelines.datasets.dataset import read_tracklets
 from data_pipelines.errors import InputError
 from data_pipelines.records import UNLABELLED, Clip, Tracklet, label, person_name
 from data_pipelines.storage import remove_drafts
-from keras_reid.embedding.clips import Clips, as_clips, embed_clips, try_embed
-from keras_reid.embedding.embedder import Embedder, Embedding
+from keras_reid.embedding.clips import Clips, as_clips, embed_clips
+from keras_reid.embedding.embedder import Embedder
 from keras_reid.gallery import database
+from keras_reid.gallery.answering import answer_all, embed_subjects
 from keras_reid.gallery.calibration import read_footage, sample_cameras
 from keras_reid.gallery.comparison import Comparison
 from keras_reid.gallery.enrolment import make_entries, trace_all
 from keras_reid.gallery.hosts import remember_host
-from keras_reid.gallery.identification import Identification, in_view_together, one_at_a_time
+from keras_reid.gallery.identification import Identification
 from keras_reid.gallery.models import Model, choose_model, reopen_model
 from keras_reid.gallery.snapshot import Snapshot
 from keras_reid.gallery.sources import find_sources
 from keras_reid.gallery.store import Store
 from keras_reid.matching.calibration import learn_camera
 from keras_reid.matching.crowd import MIN_PEOPLE
-from keras_reid.matching.decision import check_rate, decide, decide_pair
+from keras_reid.matching.decision import Company, Verdict, check_rate, decide, decide_pair
 from keras_reid.matching.roster import Roster
 from keras_reid.matching.similarity import centroid
+from keras_reid.tracking.subjects import one_subject, passers
 
 logger = logging.getLogger(__name__)
 
@@ -109,6 +113,8 @@ class Gallery:
     ) -> list[Identification]:
         """Says who is in each clip. One that cannot be read does not stop the others.
 
+        A whole scene, or an uncropped photo, gets an answer for each person's track.
+
         Args:
             clips: One clip or several.
             false_accept_rate: The share of strangers who may be given a name, in place of the
@@ -118,26 +124,37 @@ class Gallery:
         """
         clips, camera = as_clips(clips), _camera(camera)
         if self._snapshot is None:  # A mistaken path or an empty gallery need not wait for a model.
-            self._check_somebody(self.people())
+            self.check_somebody()
         with self._roster(false_accept_rate):
-            company = in_view_together(clips)
-        results = dict(enumerate(try_embed(self.embedder, clips)))
-        vectors = {i: centroid(x.vectors) for i, x in results.items() if isinstance(x, Embedding)}
-        answers = {}
+            pass  # Nor need a wrong model or rate wait for the clips.
+        subjects = embed_subjects(self.embedder, clips)
         with self._roster(false_accept_rate) as (roster, rate):
             self._check_somebody(roster.people)
-            for index, result in results.items():
-                if isinstance(result, InputError):
-                    answers[index] = Identification.from_fault(clips[index], result)
-                    continue
-                others = [vectors[each] for each in company[index] if each in vectors]
-                verdict = decide(roster, vectors[index], camera, rate, others)
-                if closed_set:
-                    verdict = replace(verdict, status="known", threshold=-1.0)
-                answers[index] = Identification.from_verdict(
-                    clips[index], verdict, self._advice(camera)
-                )
-        return [answer for _, answer in sorted(one_at_a_time(answers, company).items())]
+            return answer_all(roster, subjects, camera, rate, closed_set, self._advice(camera))
+
+    def judge(
+        self,
+        clip: Clip,
+        vector: np.ndarray,
+        false_accept_rate: float | None = None,
+        camera: str | None = None,
+        company: Company = (),
+        share: float = 1.0,
+    ) -> Identification:
+        """As `identify`, for a clip whose centroid is known, at a `share` of the rate.
+
+        `company` holds the centroids of other people whom the same camera saw.
+        """
+        camera = _camera(camera)
+        with self._roster(false_accept_rate) as (roster, rate):
+            verdict = Verdict("unknown", (), 1.0, None)
+            if roster.people:
+                verdict = decide(roster, vector, camera, share * rate, company)
+        return Identification.from_verdict(clip, verdict, self._advice(camera))
+
+    def check_somebody(self) -> None:
+        """Refuses a gallery that is missing or empty."""
+        self._check_somebody(self.people())
 
     def compare(
         self,
@@ -149,6 +166,7 @@ class Gallery:
         """Says whether two clips show one person, from what the gallery knows of their cameras."""
         clips, (first, second) = [as_clip(one), as_clip(other)], map(_camera, cameras)
         self.people()  # A mistaken path need not wait for a model.
+        clips = [one_subject(clip, lambda: self.embedder) for clip in clips]
         left, right = (centroid(each.vectors) for each in embed_clips(self.embedder, clips))
         with self._roster(false_accept_rate) as (roster, rate):
             verdict = decide_pair(roster, (left, right), (first, second), rate)
@@ -185,7 +203,7 @@ class Gallery:
         Args:
             data: A manifest or a tree. Any names in it are ignored.
             false_accept_rate: The gallery's rate from now on.
-            clips: Clips of one person each. Nobody is enrolled, and only their sums are kept.
+            clips: Scenes, or clips of one person each. Nobody is enrolled: only sums are kept.
             camera: Which camera saw `clips`, and those of `data` that name none.
 
         Returns:
@@ -201,6 +219,9 @@ class Gallery:
             raise InputError("There is nothing to calibrate on. Give clips, or --data.")
         rate = None if false_accept_rate is None else check_rate(false_accept_rate)
         embedder, learnt = self._open([each.clip for each in tracklets]), {}
+        tracklets = [
+            replace(each, clip=clip) for each in tracklets for clip in passers(each.clip, embedder)
+        ]
         samples = sample_cameras(embedder, tracklets)
         with self._writing(embedder) as store:
             roster = Snapshot.read(store, embedder.card).roster(store)
@@ -220,8 +241,9 @@ class Gallery:
         return learnt
 
     def _enroll(self, tracklets: Sequence[Tracklet], keep: bool = False) -> int:
+        named = [Tracklet(x.clip, person_name(x.person), _camera(x.camera)) for x in tracklets]
         traced = trace_all(
-            [Tracklet(x.clip, person_name(x.person), _camera(x.camera)) for x in tracklets]
+            [replace(x, clip=one_subject(x.clip, lambda: self.embedder)) for x in named]
         )
         embedder, usual = self._open([each.clip for each in tracklets]), {}
         if database.exists(self.path):

@@ -22,6 +22,7 @@ class Identification:
         chance: The share of strangers who would score as high, where the gallery can tell.
         advice: The command that would settle an `unsure` answer.
         fault: Why there was no search.
+        times: When a track begins and ends, in seconds.
     """
 
     clip: Clip
@@ -31,6 +32,7 @@ class Identification:
     chance: float | None = None
     advice: str | None = None
     fault: InputError | None = None
+    times: tuple[float, float] | None = None
 
     @classmethod
     def from_verdict(cls, clip: Clip, verdict: Verdict, advice: str) -> Self:
@@ -62,7 +64,11 @@ class Identification:
         return str(self.fault) if self.fault else None
 
     def to_dict(self) -> dict[str, Any]:
-        """The answer, ready for JSON."""
+        """The answer, ready for JSON. A track's has its first and last frames, counted from 1."""
+        when: dict[str, Any] = {}
+        if (track := self.clip.track) and self.times:
+            frames = [track.frames[0] + 1, track.frames[-1] + 1]
+            when = {"frames": frames, "start": self.times[0], "end": self.times[1]}
         return {
             "clip": str(self.clip),
             "track": self.clip.track and self.clip.track.number,
@@ -74,14 +80,15 @@ class Identification:
             "candidates": [asdict(candidate) for candidate in self.candidates],
             "advice": self.advice,
             "error": self.error,
-        }
+        } | when
 
     def __str__(self) -> str:
         if not self.candidates:
             return f"{self.clip}: {self.status}"
         # Names are always in quotes, so that none can pass for a status.
         closest = "" if self.person else f"{self.status}; closest is "
-        return f'{self.clip}: {closest}"{self.candidates[0].person}" ({in_words(self.chance)})'
+        answer = f'{self.clip}: {closest}"{self.candidates[0].person}" ({in_words(self.chance)})'
+        return answer + (", {:.1f} to {:.1f} s".format(*self.times) if self.times else "")
 
 
 def in_words(chance: float | None) -> str:

@@ -75,9 +75,8 @@ def create_app(gallery: Gallery, tokens: Tokens) -> FastAPI:
     def identify(form: Annotated[forms.IdentifyForm, _FORM]) -> list[forms.Identification]:
         """Says who is in each clip."""
         with working() as uploads:
-            answers = gallery.identify(
-                uploads.clips(form), form.false_accept_rate, form.camera, form.closed_set
-            )
+            clips = uploads.clips(form, lambda: gallery.embedder)
+            answers = gallery.identify(clips, form.false_accept_rate, form.camera, form.closed_set)
             for answer in answers:
                 if answer.fault and answer.status == "unreadable":
                     raise answer.fault
@@ -107,7 +106,7 @@ def create_app(gallery: Gallery, tokens: Tokens) -> FastAPI:
     def enroll(form: Annotated[forms.EnrollForm, _FORM]) -> forms.Change:
         """Adds clips of one person, all or none. The gallery keeps them, for `rebuild`."""
         with working() as uploads:
-            clips = uploads.clips(form)
+            clips = uploads.clips(form, lambda: gallery.embedder)
             if form.tracks and not form.track and len(clips) > 1:
                 raise InputError(f"There are {len(clips)} tracks. Say which with 'track'.")
             added = gallery.enroll(form.person, clips, form.camera, keep=True)

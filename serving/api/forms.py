@@ -30,7 +30,7 @@ class ClipsForm(_Form):
     tracks: list[UploadFile] = Field(
         [], description="Where the clip is a whole scene: MOT text, CSV or Ultralytics' labels"
     )
-    track: list[int] = Field([], description="Use only these tracks")
+    track: list[int] = Field([], description="Use only these tracks, given or found")
     first_frame: int | None = Field(None, description="The tracks' number for the first frame")
     person_class: str | None = Field(None, description="The tracks' class of people, or 'any'")
     camera: str | None = Field(None, description=_CAMERA)

@@ -15,6 +15,7 @@ from data_pipelines.depth.camera import CAMERA_FILE, camera_file
 from data_pipelines.errors import InputError, LimitError
 from data_pipelines.records import Clip
 from keras_reid.embedding.clips import track_clips
+from keras_reid.tracking.subjects import Opener, pick_subjects
 from serving.api.forms import ClipsForm
 
 MAX_CLIPS = 64
@@ -30,8 +31,11 @@ class Uploads:
         self._folder = folder
         self._numbers = itertools.count()
 
-    def clips(self, form: ClipsForm) -> list[Clip]:
-        """A clip for each `clip`, then one for all of `frame`; or one for each of their tracks."""
+    def clips(self, form: ClipsForm, opener: Opener) -> list[Clip]:
+        """A clip for each `clip`, then one for all of `frame`; or one for each of their tracks.
+
+        `track` without `tracks` picks among the people whom the model of `opener` follows.
+        """
         if len(form.clip) > MAX_CLIPS:
             raise LimitError(f"A request has at most {MAX_CLIPS} clips. Send frames as 'frame'.")
         beside = [self._save([file]) for file in form.clip if _is_json(file)]
@@ -40,7 +44,10 @@ class Uploads:
         if not clips:
             raise InputError("There is no clip. Upload files as 'clip', or frames as 'frame'.")
         if not form.tracks:
-            if form.track or form.first_frame is not None or form.person_class:
+            is_about_file = form.first_frame is not None or form.person_class
+            if form.track and len(clips) == 1 and not is_about_file:
+                return pick_subjects(clips[0], form.track, opener)
+            if form.track or is_about_file:
                 raise InputError("Fields about a tracker's output need it. Upload it as 'tracks'.")
             return clips
         if len(clips) > 1:

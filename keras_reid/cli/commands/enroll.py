@@ -19,7 +19,8 @@ def run(args: argparse.Namespace) -> None:
     """Enrols, and confirms it once the clips are on disk."""
     from keras_reid.gallery.gallery import Gallery
 
-    clips, gallery = options.clips(args), Gallery(args.gallery, args.model)
+    gallery = Gallery(args.gallery, args.model)
+    clips = options.clips(args, lambda: gallery.embedder)
     if args.data and not clips and args.person is None:
         added = gallery.enroll_data(args.data, args.camera)
         print(f"Enrolled {added} new clips. {args.gallery} holds {len(gallery.people())} people.")

@@ -19,7 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_model(parser)
     options.add_rate(parser)
     parser.add_argument(
-        "--draw", type=Path, metavar="FILE.mp4", help="with --tracks, write the video with names"
+        "--draw", type=Path, metavar="FILE.mp4", help="write the scene again, with names"
     )
     options.add_force(parser)
     parser.add_argument("--json", action="store_true", help="print the answers as a JSON list")
@@ -30,7 +30,8 @@ def run(args: argparse.Namespace) -> int:
     from keras_reid.gallery.drawing import check_drawing, draw_names
     from keras_reid.gallery.gallery import Gallery
 
-    clips, gallery, keep = options.clips(args), Gallery(args.gallery, args.model), [args.tracks]
+    gallery, keep = Gallery(args.gallery, args.model), [args.tracks] if args.tracks else []
+    clips = options.clips(args, lambda: gallery.embedder)
     if args.draw:
         keep += [clip for own in gallery.clips().values() for clip in own]
         check_drawing(clips, args.draw, args.force, keep)

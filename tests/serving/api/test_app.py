@@ -19,6 +19,7 @@ from keras_reid.gallery.rebuilding import rebuild_gallery
 from serving.api.app import create_app
 from serving.errors import ServingError
 from tests.serving.api.conftest import IDENTIFY, MANAGE, NAMES, TOKENS, picture
+from tests.streets import find_blobs
 
 
 def files(field, *paths):
@@ -148,7 +149,7 @@ def test_an_upload_survives_rebuild_and_goes_with_forget(client, gallery, model,
         ([], {"clip": "photo.jpg"}, 422, "clip.0"),
         ([], {"path": "photo.jpg"}, 422, "path: Extra inputs"),
         ([], {"false_accept_rate": "5"}, 422, "false_accept_rate"),
-        ([("clip", ("a.png", b"x"))], {"track": "1"}, 422, "Upload it as 'tracks'"),
+        ([("clip", ("a.png", b"x"))], {"first_frame": "1"}, 422, "Upload it as 'tracks'"),
         ([("clip", ("a.png", b"x"))] * 65, {}, 413, "at most 64 clips"),
         ([("clip", ("huge.ppm", b"P6 9100 9000 255 "))], {}, 413, "past the limit"),
     ],
@@ -209,3 +210,16 @@ def test_what_a_killed_service_left_is_removed(gallery, uploads):
     (uploads / ".partial-0123abcd").mkdir(0o700)
     create_app(gallery, TOKENS)
     assert list(uploads.iterdir()) == []
+
+
+def test_an_uncropped_photo_gets_the_command_lines_answers(client, gallery, command, monkeypatch):
+    monkeypatch.setattr("keras_reid.detection.detector.find_people", find_blobs)
+    scene = np.zeros((240, 320, 3), np.uint8)
+    scene[50:178, 20:84], scene[50:178, 200:264] = picture(3, 1), picture(4, 1)
+    Path("door.png").write_bytes(png(scene))
+    sent = files("clip", Path("door.png"))
+    answers = identify(client, sent).json()
+    assert answers == command("identify", gallery.path, "door.png")
+    assert [answer["candidates"][0]["person"] for answer in answers] == ["Di", "Ed"]
+    assert "2: on the right" in enroll(client, sent).json()["detail"]
+    assert enroll(client, sent, "Ed", track=2).json()["clips"] == 1

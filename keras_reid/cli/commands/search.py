@@ -1,0 +1,34 @@
+"""Find the person of a photo or a clip in a scan, best first."""
+
+import argparse
+import json
+from pathlib import Path
+
+from data_pipelines.errors import InputError
+from keras_reid.cli import options
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    """Adds the command's arguments."""
+    parser.add_argument("scan", type=Path, metavar="DIR", help="a scan's folder")
+    options.add_clips(parser)
+    options.add_camera(parser)
+    parser.add_argument("--model", help="the scan's model, if it has moved")
+    options.add_rate(parser)
+    parser.add_argument("--json", action="store_true", help="print the visits as a JSON list")
+
+
+def run(args: argparse.Namespace) -> None:
+    """Prints every visit, the likeliest person's first."""
+    from keras_reid.scenes.scan import Scan
+    from keras_reid.scenes.search import scan_model, search_scan
+
+    model = scan_model(Scan(args.scan), args.model)
+    clips = options.clips(args, lambda: model)
+    if len(clips) != 1:
+        raise InputError(f"Give one clip, or one --track of it (received {len(clips)}).")
+    matches = search_scan(args.scan, clips[0], model, args.camera, args.false_accept_rate)
+    if args.json:
+        print(json.dumps([match.to_dict() for match in matches], indent=2))
+    else:
+        print("\n".join(map(str, matches)) or f"{args.scan} holds nobody.")

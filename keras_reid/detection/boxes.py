@@ -1,0 +1,52 @@
+"""Geometry of boxes, as rows that begin with left, top, width and height."""
+
+import numpy as np
+
+_SAME = 0.6
+"""The overlap above which two detections are one person."""
+
+_FROM_BEHIND = 0.5
+"""The share of a box that its person leaves open."""
+
+
+def shared_areas(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """(one, other): the area that each two boxes have in common."""
+    low = np.maximum(one[:, None, :2], other[:, :2])
+    high = np.minimum((one[:, :2] + one[:, 2:4])[:, None], other[:, :2] + other[:, 2:4])
+    return (high - low).clip(0).prod(axis=-1)
+
+
+def areas(boxes: np.ndarray) -> np.ndarray:
+    """Each box's area."""
+    return boxes[:, 2] * boxes[:, 3]
+
+
+def overlaps(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """(one, other): intersection over union."""
+    shared = shared_areas(one, other)
+    return shared / (areas(one)[:, None] + areas(other) - shared).clip(1e-9)
+
+
+def distinct(detections: np.ndarray) -> np.ndarray:
+    """The detections that do not repeat a more confident one, most confident first."""
+    ranked = detections[np.argsort(-detections[:, 4], kind="stable")]
+    repeats, kept = overlaps(ranked, ranked) > _SAME, np.zeros(len(ranked), bool)
+    for index in range(len(ranked)):
+        kept[index] = not repeats[index, kept].any()
+    return ranked[kept]
+
+
+def plain_pairs(one: np.ndarray, other: np.ndarray) -> dict[int, int]:
+    """The boxes that overlap each other three times as much as either does all the rest."""
+    fits = overlaps(one, other)
+    rivals = fits.sum(axis=0) + fits.sum(axis=1, keepdims=True) - 2 * fits
+    rows, columns = np.nonzero(fits > np.maximum(3 * rivals, 0.25))
+    return dict(zip(rows.tolist(), columns.tolist(), strict=True))
+
+
+def purities(boxes: np.ndarray) -> np.ndarray:
+    """The share of each box that is its own person's. Whoever stands lower stands in front."""
+    shared, feet = shared_areas(boxes, boxes), boxes[:, 1] + boxes[:, 3]
+    np.fill_diagonal(shared, 0)
+    shared[feet < (feet - boxes[:, 3] / 20)[:, None]] *= _FROM_BEHIND
+    return (1 - shared.sum(axis=1) / areas(boxes)).clip(0, 1)

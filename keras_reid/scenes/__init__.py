@@ -1,0 +1,1 @@
+"""Who was there, and when: scanning recordings, searching scans and watching streams."""

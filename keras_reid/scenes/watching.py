@@ -1,0 +1,160 @@
+"""Watching a live source for who arrives, who they are, and when they leave."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from data_pipelines.preparation import collate
+from data_pipelines.records import Clip
+from keras_reid.detection.detector import Detector
+from keras_reid.gallery.gallery import Gallery
+from keras_reid.matching.decision import check_rate
+from keras_reid.scenes.stream import Stream
+from keras_reid.tracking.glances import Glance, Moment, Observer
+from keras_reid.tracking.tracker import PATIENCE, Target, Tracker
+from keras_reid.tracking.trail import Trail
+
+_SCENE = Clip(Path("<stream>"))
+_FIRST_WEIGHT = 0.5
+"""How much of a clear figure the first question needs. Each later one needs twice the last's."""
+
+_MOST_COMPANY = 64
+
+
+@dataclass(frozen=True)
+class Event:
+    """Something that happened to one track.
+
+    Attributes:
+        event: `arrived`, then perhaps `named`, then `left`.
+        track: Counts arrivals from 1.
+        person: Their name, from when it is known.
+        score: Their similarity to that person.
+        time: When this was decided, in ISO 8601 with the local offset.
+        box: Where they are: left, top, width and height in pixels.
+    """
+
+    event: Literal["arrived", "named", "left"]
+    track: int
+    person: str | None
+    score: float | None
+    time: str
+    box: list[int]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The event, ready for JSON."""
+        return asdict(self)
+
+
+@dataclass
+class _Visitor:
+    number: int
+    person: str | None = None
+    score: float | None = None
+    questions: int = 0
+    next_weight: float = _FIRST_WEIGHT
+    company: dict[int, np.ndarray] = field(default_factory=dict)
+
+
+class Watcher:
+    """Turns one scene's glances into events."""
+
+    def __init__(self, gallery: Gallery, camera: str | None, rate: float | None) -> None:
+        self._gallery, self._camera, self._rate = gallery, camera, rate
+        self._tracker = Tracker(gallery.embedder.card.strangers)
+        self._visitors: dict[Target, _Visitor] = {}
+        self._arrivals = 0
+
+    def update(self, glance: Glance) -> Iterator[Event]:
+        """What the next glance changes."""
+        for target in self._tracker.update(glance):
+            yield from self._leave(target)
+        for target in self._tracker.targets:
+            if target.trail.has_changed(self._tracker.likeness):
+                yield from self._leave(target)
+                target.trail = Trail()  # Whoever it now follows arrives in their own right.
+            if target.is_confirmed and target not in self._visitors:
+                self._arrivals += 1
+                self._visitors[target] = _Visitor(self._arrivals)
+                yield self._event("arrived", target)
+        vectors = {x.number: y.trail.vector for y, x in self._visitors.items() if not y.misses}
+        for target, visitor in self._visitors.items():
+            if visitor.number in vectors and not visitor.person:
+                met = (visitor.company | vectors).items()
+                visitor.company = dict([x for x in met if x[0] != visitor.number][-_MOST_COMPANY:])
+                if target.trail.weight >= visitor.next_weight and self._ask(target, visitor):
+                    yield self._event("named", target)
+
+    def finish(self) -> Iterator[Event]:
+        """Everyone leaves, since nothing can be seen."""
+        for target in self._tracker.finish():
+            yield from self._leave(target)
+
+    def _ask(self, target: Target, visitor: _Visitor) -> bool:
+        """The questions get 1/2, 1/6, 1/12, ... of the rate, so that lingering gains nothing."""
+        count = visitor.questions = visitor.questions + 1
+        visitor.next_weight = 2 * target.trail.weight
+        answer = self._gallery.judge(
+            _SCENE,
+            target.trail.vector,
+            self._rate,
+            self._camera,
+            list(visitor.company.values()),
+            share=1 / (count * (count + 1)),
+        )
+        taken = {x.person for x in self._visitors.values() if x.number in visitor.company}
+        if answer.person and answer.person not in taken:
+            visitor.person, visitor.score = answer.person, answer.score
+        return bool(visitor.person)
+
+    def _leave(self, target: Target) -> Iterator[Event]:
+        if target in self._visitors:
+            yield self._event("left", target)
+            del self._visitors[target]
+
+    def _event(self, kind: Literal["arrived", "named", "left"], target: Target) -> Event:
+        visitor, box = self._visitors[target], target.motion.box.round().astype(int).tolist()
+        now = datetime.now().astimezone().isoformat(timespec="milliseconds")
+        return Event(kind, visitor.number, visitor.person, visitor.score, now, box)
+
+
+def watch_stream(
+    source: int | str | PathLike[str],
+    gallery: Gallery | str | PathLike[str],
+    camera: str | None = None,
+    false_accept_rate: float | None = None,
+    detector: Detector | None = None,
+) -> Iterator[Event]:
+    """Yields events until the source ends, which a camera or an address never does.
+
+    Nothing is stored. Whoever is enrolled meanwhile can be named at once.
+
+    Args:
+        source: A camera's number, an address such as `rtsp://...`, `-` or a file.
+        gallery: Who to name.
+        camera: The camera's name in the gallery.
+        false_accept_rate: The share of strangers' visits that may be given a name.
+        detector: In place of DETR.
+    """
+    stream = Stream(str(source))
+    gallery = gallery if isinstance(gallery, Gallery) else Gallery(gallery)
+    gallery.check_somebody()
+    rate = None if false_accept_rate is None else check_rate(false_accept_rate)
+    embedder = gallery.embedder
+    observer, watcher = Observer(embedder, _SCENE, detector), Watcher(gallery, camera, rate)
+    # Loading and tracing the networks takes seconds, in which someone could come and go.
+    Observer(embedder, _SCENE, detector).see([Moment(0, 0, np.zeros((3, 4, 3), np.uint8))])
+    embedder.predict(collate([embedder.card.preparation.example(1)]))
+    with stream:
+        while (moments := stream.take(PATIENCE)) is not None:
+            if not moments:
+                yield from watcher.finish()
+                continue
+            for glance in observer.see(moments):
+                yield from watcher.update(glance)
+    yield from watcher.finish()

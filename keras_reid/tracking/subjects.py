@@ -1,0 +1,117 @@
+"""The people in a scene or an uncropped photo, as clips. A cropped clip stays as it is."""
+
+import logging
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import islice, pairwise
+
+import numpy as np
+
+from data_pipelines.contents import frame_size
+from data_pipelines.errors import InputError, NoPersonError
+from data_pipelines.limits import MAX_CLIP_FRAMES
+from data_pipelines.memory import MemoryClip
+from data_pipelines.records import Clip, Track
+from data_pipelines.video.preparation import VideoPreparation
+from data_pipelines.video.reading import DEFAULT_FRAME_RATE, frame_rate, read_frames
+from keras_reid.detection.checking import is_scene
+from keras_reid.embedding.embedder import Embedder
+from keras_reid.tracking.camera import Thumbnail
+from keras_reid.tracking.following import Following
+from keras_reid.tracking.glances import GLANCE_RATE
+from keras_reid.tracking.trail import as_track
+
+logger = logging.getLogger(__name__)
+
+Opener = Callable[[], Embedder]
+"""Gives the model, which only a scene needs."""
+
+_SHOWN = 20
+_FEW = 16
+"""Up to so many pictures are each searched."""
+
+
+def find_subjects(clip: Clip, opener: Opener) -> list[Clip | InputError]:
+    """A clip for each track, numbered by arrival and from the left, and then any fault."""
+    if not (is_scene(clip) and isinstance(opener().card.preparation, VideoPreparation)):
+        return [clip]
+    glance_rate, kept = GLANCE_RATE, slice(MAX_CLIP_FRAMES)
+    if isinstance(clip, MemoryClip) or clip.path.is_dir():
+        # Pictures have no frame rate, and may be photos that have nothing to do with each other.
+        try:
+            first = [Thumbnail(each) for each in islice(read_frames(clip, True), _FEW + 1)]
+        except InputError as error:
+            return [error]
+        if 2 * sum(a.follows(b) for a, b in pairwise(first)) < len(first) - 1:
+            return [InputError(f"{clip} holds separate photos. Give each as a clip of its own.")]
+        glance_rate = DEFAULT_FRAME_RATE if len(first) <= _FEW else GLANCE_RATE
+    following = Following(clip, opener(), glance_rate=glance_rate)
+    found = [(each.frames[kept], each.boxes[kept]) for each in following.detected()]
+    found.sort(key=lambda each: (each[0][0], each[1][0, 0]))
+    clips = [replace(clip, track=as_track(at, *each)) for at, each in enumerate(found, start=1)]
+    if following.fault:
+        return [*clips, following.fault]
+    return [*clips] or [NoPersonError(f"{clip} shows nobody. Give a clip with a person in view.")]
+
+
+def _all_subjects(clip: Clip, opener: Opener) -> list[Clip]:
+    """As `find_subjects`, but a fault is raised."""
+    found = find_subjects(clip, opener)
+    if isinstance(found[-1], InputError):
+        raise found[-1]
+    return [each for each in found if isinstance(each, Clip)]
+
+
+def passers(clip: Clip, embedder: Embedder) -> list[Clip]:
+    """As `find_subjects`, but a fault is a warning."""
+    found = find_subjects(clip, lambda: embedder)
+    if isinstance(found[-1], InputError):
+        logger.warning("%s", found[-1])
+    return [each for each in found if isinstance(each, Clip)]
+
+
+def one_subject(clip: Clip, opener: Opener) -> Clip:
+    """The one person in a clip. If there are several, the error lists them and asks which."""
+    found = _all_subjects(clip, opener)
+    if len(found) > 1:
+        raise InputError(f"{_listed(clip, found)}\nSay which with --track N. {_to_see(clip)}")
+    return found[0]
+
+
+def pick_subjects(clip: Clip, numbers: Sequence[int], opener: Opener) -> list[Clip]:
+    """Those with the given numbers, as `one_subject` lists them."""
+    found = _all_subjects(clip, opener)
+    tracks = {each.track.number: each for each in found if each.track}
+    if not tracks:
+        raise InputError(
+            f"{clip} is taken for one person's crop, and has no tracks. Leave out --track, or give "
+            "a tracker's output with --tracks."
+        )
+    if missing := [number for number in numbers if number not in tracks]:
+        raise InputError(f"There is no track {missing[0]}. {_listed(clip, found)}")
+    return [tracks[number] for number in dict.fromkeys(numbers)]
+
+
+def times(track: Track, fps: float) -> tuple[float, float]:
+    """When a track begins and ends, in seconds."""
+    return round(track.frames[0] / fps, 2), round((track.frames[-1] + 1) / fps, 2)
+
+
+def _listed(scene: Clip, subjects: Sequence[Clip]) -> str:
+    lines, (_, columns) = [f"{scene} has {len(subjects)} tracks:"], frame_size(scene)
+    fps = frame_rate(scene.path)
+    for track in (each.track for each in subjects[:_SHOWN] if each.track):
+        left, _, width, height = track.boxes[0]
+        third = int(np.clip(3 * (left + width / 2) / columns, 0, 2))
+        side = ("on the left", "in the middle", "on the right")[third]
+        when = "{:.1f} to {:.1f} s, first ".format(*times(track, fps)) * (len(track.frames) > 1)
+        lines.append(f"{track.number}: {when}{side} (x={left:.0f}), {height:.0f} pixels tall")
+    if len(subjects) > _SHOWN:
+        lines.append(f"... and {len(subjects) - _SHOWN} more.")
+    return "\n  ".join(lines)
+
+
+def _to_see(scene: Clip) -> str:
+    command = f"keras-reid scan {shlex.quote(str(scene))} --out DIR"
+    return f"To choose by picture, run `{command}` and open its page."

@@ -1,0 +1,128 @@
+import cv2
+import numpy as np
+import pytest
+
+from data_pipelines.clips import as_clip
+from data_pipelines.errors import InputError
+from data_pipelines.records import Track
+from keras_reid.detection.boxes import overlaps
+from keras_reid.tracking.finding import Finder
+from keras_reid.tracking.following import Following
+from keras_reid.tracking.glances import Figure
+from keras_reid.tracking.trail import Trail
+from tests.keras_reid.matching.pixel_model import PixelModel
+from tests.streets import FPS, Walk, body, find_blobs, record, street
+
+
+def follow(frames, detector=find_blobs, detections=None, **settings):
+    following = Following(as_clip(list(frames)), PixelModel(), FPS, **settings)
+    passages = following.detected(detector, detections)
+    return sorted(passages, key=lambda each: (each.frames[0], each.boxes[0, 0]))
+
+
+def true_detections(walks, frames):
+    return {
+        frame: np.array([(*x.box(frame), 1.0) for x in walks if x.first <= frame <= x.last])
+        for frame in frames
+    }
+
+
+def fit(passage, walk):
+    truth = np.array([walk.box(frame) for frame in passage.frames], float)
+    return overlaps(passage.boxes, truth).diagonal()
+
+
+def test_every_frame_gets_a_box_though_few_are_searched():
+    walks, searched = [Walk(1, 0, 29), Walk(2, 9, 24, lane=2, start=200, end=150)], []
+    passages = follow(street(walks, 30), lambda x: searched.extend(x) or find_blobs(x))
+    assert len(searched) == 15
+    assert [each.frames.tolist() for each in passages] == [[*range(30)], [*range(9, 25)]]
+    assert min(fit(*pair).min() for pair in zip(passages, walks, strict=True)) > 0.8
+
+
+def test_a_picture_that_does_not_change_is_seldom_searched():
+    searched = []
+    (passage,) = follow(
+        street([Walk(1, 0, 79, end=20)], 80), lambda x: searched.extend(x) or find_blobs(x)
+    )
+    assert (len(searched), len(passage.frames)) == (4, 80)
+
+
+def test_looks_tell_apart_two_who_meet_unseen_and_turn_back():
+    left = [Walk(1, 0, 19, 0, 60, 140), Walk(1, 20, 39, 0, 140, 60)]
+    right = [Walk(2, 0, 19, 0, 220, 140), Walk(2, 20, 39, 0, 140, 220)]
+    detections = true_detections(left + right, range(40))
+    detections |= dict.fromkeys(range(15, 25), np.zeros((0, 5)))
+    one, other = follow(street(left + right, 40), detections=detections)
+    assert fit(one, left[1])[-10:].min() > 0.7
+    assert fit(other, right[1])[-10:].min() > 0.7
+
+
+def test_twins_are_followed_while_the_camera_swings():
+    ground = np.random.default_rng(0).integers(40, size=(30, 60, 3), dtype=np.uint8)
+    world = cv2.resize(ground, None, fx=8, fy=8, interpolation=cv2.INTER_CUBIC)
+    for left in (150, 180):
+        world[100:148, left : left + 24] = body(1)
+    offsets = [0, 0, 0, 30, 60, 30, 0, 30, 30, 60]
+    frames = [world[:, offset : offset + 320] for offset in offsets]
+    passages = follow(frames, glance_rate=FPS)
+    places = [each.boxes[:, 0] + offsets for each in passages]
+    np.testing.assert_allclose(places, [[150] * 10, [180] * 10], atol=3)
+
+
+def test_a_slip_of_the_detector_is_nobody_but_a_photo_needs_one_sighting():
+    assert follow(street([Walk(1, 4, 6)], 20)) == []
+    assert len(follow(street([Walk(1, 0, 1), Walk(2, 0, 1, lane=1)], 1))) == 2
+
+
+def test_detections_of_every_nth_frame_are_all_used():
+    walk = Walk(1, 0, 29)
+    (passage,) = follow(street([walk], 30), None, true_detections([walk], range(1, 30, 4)))
+    assert fit(passage, walk).min() > 0.8
+
+
+def test_a_given_track_that_changes_person_is_split_there():
+    walks = [Walk(1, 0, 19), Walk(2, 20, 39, start=100, end=180)]
+    track = Track(7, tuple(range(40)), tuple(walks[x // 20].box(x) for x in range(40)))
+    following = Following(as_clip(list(street(walks, 40))), PixelModel(), FPS)
+    first, second = following.given([track])
+    assert (first.frames.tolist(), second.frames.tolist()) == ([*range(20)], [*range(20, 40)])
+    assert first.track(7).boxes + second.track(7).boxes == track.boxes
+
+
+def test_a_damaged_video_gives_what_came_before(tmp_path):
+    video = record(tmp_path / "hall.mkv", [Walk(1, 0, 59)], 60)
+    video.write_bytes(video.read_bytes()[: video.stat().st_size // 2])
+    following = Following(as_clip(video), PixelModel())
+    (passage,) = following.detected(find_blobs)
+    assert 20 < len(passage.frames) == following.frames < 40
+    assert f"(frame {following.frames})" in str(following.fault)
+
+
+@pytest.mark.parametrize("fps", [0, -1, float("nan")])
+def test_a_rate_that_is_not_positive_is_refused(fps):
+    with pytest.raises(InputError, match="must be positive"):
+        Following(as_clip(body(1)), PixelModel(), fps)
+
+
+@pytest.mark.parametrize(("height", "rows"), [(600, 333), (192, 540), (40, 750)])
+def test_frames_are_scaled_to_their_people(height, rows):
+    sizes = []
+
+    def detector(pictures):
+        sizes.append(len(pictures[0]))
+        return [np.array([(0, 0, 9, height * sizes[-1] / 1080, 0.99)])]
+
+    finder = Finder(detector)
+    found = [finder([np.zeros((1080, 1920, 3), np.uint8)])[0][0, 3] for _ in range(2)]
+    assert sizes == [750, rows]
+    assert found == pytest.approx([height, height])
+
+
+def test_a_long_stay_keeps_its_mean_in_a_bounded_summary():
+    vectors, trail = np.eye(8)[np.random.default_rng(0).integers(8, size=300)], Trail()
+    for frame, vector in enumerate(vectors):
+        trail.add(frame, Figure(np.ones(4), 1, 1, vector, body(1)))
+    total = vectors.sum(axis=0)
+    np.testing.assert_allclose(trail.vector, total / np.linalg.norm(total), atol=1e-6)
+    assert len(trail._stretches) == 64
