@@ -21,6 +21,7 @@ setup(
         "ai-edge-litert>=2.4,<3",
         "av>=18,<19",
         "filelock>=4,<5",
+        "flatbuffers>=25",
         "grpcio>=1.86,<2",
         "grpcio-health-checking>=1.86,<2",
         "grpcio-reflection>=1.86,<2",

@@ -51,11 +51,8 @@ def record(path, walks, frames, format=None):
     return path
 
 
-def find_blobs(pictures):
+def find_blobs(picture):
     """A `Detector` for which a person is any patch that is not black."""
-    found = []
-    for picture in pictures:
-        lit = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) > 45
-        patches = cv2.connectedComponentsWithStats(lit.astype(np.uint8))[2][1:]
-        found.append(np.array([(*x[:4], 0.99) for x in patches if x[4] > 200]).reshape(-1, 5))
-    return found
+    lit = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) > 45
+    patches = cv2.connectedComponentsWithStats(lit.astype(np.uint8))[2][1:]
+    return np.array([(*x[:4], 0.99) for x in patches if x[4] > 200]).reshape(-1, 5)

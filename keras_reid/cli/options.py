@@ -69,7 +69,7 @@ def add_following(parser: argparse.ArgumentParser) -> None:
         "--fps", type=float, help="frames a second (default: the video's own, or a folder's 25)"
     )
     parser.add_argument(
-        "--glance-rate", type=float, metavar="N", help="frames to search a second (default: 5)"
+        "--glance-rate", type=float, metavar="N", help="frames to search a second (default: 4)"
     )
 
 

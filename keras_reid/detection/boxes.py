@@ -5,6 +5,9 @@ import numpy as np
 _SAME = 0.6
 """The overlap above which two detections are one person."""
 
+_EDGE = 0.01
+"""The share of a picture's side within which a box reaches its edge."""
+
 _FROM_BEHIND = 0.5
 """The share of a box that its person leaves open."""
 
@@ -21,6 +24,17 @@ def areas(boxes: np.ndarray) -> np.ndarray:
     return boxes[:, 2] * boxes[:, 3]
 
 
+def centres(boxes: np.ndarray) -> np.ndarray:
+    """Each box's middle."""
+    return boxes[..., :2] + boxes[..., 2:4] / 2
+
+
+def cut_sides(boxes: np.ndarray, size: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """Whether each box reaches a picture's left and top, and its right and bottom."""
+    low, high = boxes[..., :2] / size, (boxes[..., :2] + boxes[..., 2:4]) / size
+    return low < _EDGE, high > 1 - _EDGE
+
+
 def overlaps(one: np.ndarray, other: np.ndarray) -> np.ndarray:
     """(one, other): intersection over union."""
     shared = shared_areas(one, other)
@@ -34,14 +48,6 @@ def distinct(detections: np.ndarray) -> np.ndarray:
     for index in range(len(ranked)):
         kept[index] = not repeats[index, kept].any()
     return ranked[kept]
-
-
-def plain_pairs(one: np.ndarray, other: np.ndarray) -> dict[int, int]:
-    """The boxes that overlap each other three times as much as either does all the rest."""
-    fits = overlaps(one, other)
-    rivals = fits.sum(axis=0) + fits.sum(axis=1, keepdims=True) - 2 * fits
-    rows, columns = np.nonzero(fits > np.maximum(3 * rivals, 0.25))
-    return dict(zip(rows.tolist(), columns.tolist(), strict=True))
 
 
 def purities(boxes: np.ndarray) -> np.ndarray:

@@ -72,4 +72,4 @@ def _holds(pixels: np.ndarray, box: Box) -> bool:
     if (window := crop(pixels, (*corner, side, side), _WINDOW, _WINDOW)) is None:
         return False
     placed = (np.array([box]) - (*corner, 0, 0)) * _WINDOW / side
-    return bool((overlaps(placed, default.find_people([window])[0]) >= _HOLDS).any())
+    return bool((overlaps(placed, default.find_people(window)) >= _HOLDS).any())

@@ -9,8 +9,8 @@ from keras import ops
 
 from data_pipelines.downloads import read_weights
 from keras_reid.backbones.resnet import ResNet
+from keras_reid.detection.detector import WEIGHTS
 
-WEIGHTS = "facebook/detr-resnet-50"
 PERSON = 1
 """Among COCO's classes."""
 

@@ -15,7 +15,9 @@ from data_pipelines.faults import raise_faults
 from data_pipelines.frames import scene_files
 from data_pipelines.records import Clip, Track
 from data_pipelines.video.reading import read_frames
+from keras_reid.detection import detector as default
 from keras_reid.detection.detector import Detector
+from keras_reid.detection.finding import Finder
 from keras_reid.embedding.clips import track_clips
 from keras_reid.embedding.embedder import Embedder
 from keras_reid.gallery.gallery import Gallery
@@ -132,10 +134,10 @@ class _Work:
 
     def follow(self, path: Path, shelf: Shelf, state: str, camera: str) -> Video:
         """Fills a video's shelf, unless the same work already has."""
-        detector = getattr(self.detector, "__qualname__", "own") if self.detector else None
+        kind = getattr(self.detector, "__qualname__", "own") if self.detector else None
         given = [(each.number, each.frames[0]) for each in self.tracks]
         fingerprint = self.embedder.card.fingerprint
-        key = _digest((state, fingerprint, detector, given, self.fps, self.glance_rate))
+        key = _digest((state, fingerprint, kind, given, self.fps, self.glance_rate))
         where = {"path": str(path), "location": str(path.absolute()), "camera": camera}
         if video := shelf.finished(key):
             logger.info("%s has been followed already.", path)
@@ -148,7 +150,9 @@ class _Work:
         if self.tracks:
             passages = following.given(self.tracks)
         else:
-            passages = following.detected(shelf.remembering(self.detector), self.detections)
+            detector = shelf.remembering(self.detector or default.find_people)
+            detector = detector if self.detector else Finder(detector)
+            passages = following.detected(detector, self.detections)
         for number, passage in enumerate(passages):
             shelf.put(number, passage)
         fault = str(following.fault) if following.fault else None

@@ -4,7 +4,7 @@ import hashlib
 import io
 import json
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,7 +14,6 @@ from PIL import Image
 from data_pipelines.faults import decoding
 from data_pipelines.records import Track
 from data_pipelines.storage import atomic_path, private_folder, read_json, write_text
-from keras_reid.detection import detector as default
 from keras_reid.detection.detector import Detector
 from keras_reid.scenes.grouping import Appearance
 from keras_reid.scenes.records import Video
@@ -81,13 +80,13 @@ class Shelf:
         with decoding(self.file(number)), np.load(self.file(number)) as stored:
             return [stored[name].tobytes() for name in stored if name.startswith("arr_")]
 
-    def remembering(self, detector: Detector | None) -> Detector:
+    def remembering(self, detector: Detector) -> Detector:
         """A detector that first repeats what it said of the same pictures before a kill."""
         place = 0
 
-        def detect(pictures: Sequence[np.ndarray]) -> list[np.ndarray]:
+        def detect(picture: np.ndarray) -> np.ndarray:
             nonlocal place
-            digest = hashlib.sha256(np.stack(pictures).data).hexdigest()
+            digest = hashlib.sha256(np.ascontiguousarray(picture).data).hexdigest()
             self._journal.touch(0o600)
             with self._journal.open("rb+") as journal:
                 journal.seek(place)
@@ -95,11 +94,11 @@ class Shelf:
                 with suppress(ValueError):  # The journal ends here, perhaps in half a line.
                     found = json.loads(journal.readline()).get(digest)
                 if found is None:
-                    found = [x.tolist() for x in (detector or default.find_people)(pictures)]
+                    found = detector(picture).tolist()
                     journal.seek(journal.truncate(place))
                     journal.write(f"{json.dumps({digest: found})}\n".encode())
                 place = journal.tell()
-            return [np.reshape(rows, (-1, 5)) for rows in found]
+            return np.reshape(found, (-1, 5))
 
         return detect
 

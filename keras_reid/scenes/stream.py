@@ -7,7 +7,7 @@ import stat
 import sys
 import threading
 import time
-from collections import deque
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,7 +15,7 @@ import av
 
 from data_pipelines.errors import InputError
 from data_pipelines.limits import check_colour_size
-from keras_reid.tracking.glances import GLANCE_RATE, Moment
+from keras_reid.tracking.glances import Moment
 
 logger = logging.getLogger(__name__)
 
@@ -58,7 +58,7 @@ class Stream:
                 "rtsp://host/path, or - for standard input."
             )
         self._opening["options"] = options
-        self._recent: deque[tuple[int, float, av.VideoFrame]] = deque()
+        self._newest: tuple[int, float, av.VideoFrame] | None = None
         self._count, self._start = 0, time.monotonic()
         self._change, self._stopping = threading.Condition(), threading.Event()
         self._thread, self._has_ended = threading.Thread(target=self._run, daemon=True), False
@@ -72,30 +72,26 @@ class Stream:
         self._stopping.set()
         self._thread.join(1)  # It may be waiting on a source that has fallen silent.
 
-    def take(self, patience: float) -> list[Moment] | None:
-        """The newest frame, after one from a glance before it.
+    def moments(self, interval: float, patience: float) -> Iterator[Moment | None]:
+        """The newest frame, at most once in `interval` seconds, until the source ends.
 
-        Returns:
-            None once the source has ended. No frames if none came for `patience` seconds.
+        It yields None whenever no frame has come for `patience` seconds.
 
         Raises:
             InputError: If the source has never given a frame, or is a damaged file.
         """
-        with self._change:
-            self._change.wait_for(lambda: self._span() >= 1 or self._has_ended, patience)
-            taken = [self._recent[0], self._recent[-1]][: len(self._recent)] if self._recent else []
-            self._recent.clear()
-            if self._has_ended and not taken:
-                if self._fault:
-                    raise self._fault
-                return None
-        moments = [Moment(count, at, x.to_ndarray(format="rgb24")) for count, at, x in taken]
-        return [each for each in moments if each.pixels.shape == moments[-1].pixels.shape]
-
-    def _span(self, first: int = 0) -> float:
-        """From the frame at `first` to the newest, in glances."""
-        recent = self._recent
-        return (recent[-1][1] - recent[first][1]) * GLANCE_RATE if len(recent) > first else 0
+        due = 0.0
+        while True:
+            self._stopping.wait(due - time.monotonic())
+            with self._change:
+                self._change.wait_for(lambda: self._newest or self._has_ended, patience)
+                newest, self._newest = self._newest, None
+                if self._has_ended and not newest:
+                    break
+            due = time.monotonic() + interval
+            yield Moment(*newest[:2], newest[2].to_ndarray(format="rgb24")) if newest else None
+        if self._fault:
+            raise self._fault
 
     def _run(self) -> None:
         wait = _FIRST_WAIT
@@ -140,10 +136,8 @@ class Stream:
 
     def _add(self, frame: av.VideoFrame) -> None:
         with self._change:
-            self._recent.append((self._count, time.monotonic() - self._start, frame))
+            self._newest = self._count, time.monotonic() - self._start, frame
             self._count += 1
-            while self._span(1) >= 1 or len(self._recent) > 32:
-                del self._recent[0 if self._span(1) >= 1 else 1]
             self._change.notify()
 
 

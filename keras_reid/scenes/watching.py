@@ -11,17 +11,20 @@ import numpy as np
 
 from data_pipelines.preparation import collate
 from data_pipelines.records import Clip
+from keras_reid.detection import detector as default
 from keras_reid.detection.detector import Detector
 from keras_reid.gallery.gallery import Gallery
 from keras_reid.matching.decision import check_rate
 from keras_reid.scenes.stream import Stream
-from keras_reid.tracking.glances import Glance, Moment, Observer
-from keras_reid.tracking.tracker import PATIENCE, Target, Tracker
+from keras_reid.tracking.figures import colour_input
+from keras_reid.tracking.glances import GLANCE_RATE, Glance, Observer
+from keras_reid.tracking.target import PATIENCE, Target
+from keras_reid.tracking.tracker import Tracker
 from keras_reid.tracking.trail import Trail
 
 _SCENE = Clip(Path("<stream>"))
-_FIRST_WEIGHT = 0.5
-"""How much of a clear figure the first question needs. Each later one needs twice the last's."""
+_FIRST_WEIGHT = 1.5
+"""How many clear figures the first question needs. Each later one needs twice the last's."""
 
 _MOST_COMPANY = 64
 
@@ -66,7 +69,7 @@ class Watcher:
 
     def __init__(self, gallery: Gallery, camera: str | None, rate: float | None) -> None:
         self._gallery, self._camera, self._rate = gallery, camera, rate
-        self._tracker = Tracker(gallery.embedder.card.strangers)
+        self._tracker = Tracker(gallery.embedder, _SCENE)
         self._visitors: dict[Target, _Visitor] = {}
         self._arrivals = 0
 
@@ -82,7 +85,8 @@ class Watcher:
                 self._arrivals += 1
                 self._visitors[target] = _Visitor(self._arrivals)
                 yield self._event("arrived", target)
-        vectors = {x.number: y.trail.vector for y, x in self._visitors.items() if not y.misses}
+        seen = ((x.number, y.trail) for y, x in self._visitors.items() if not y.misses)
+        vectors = {number: trail.vector for number, trail in seen if trail.weight}
         for target, visitor in self._visitors.items():
             if visitor.number in vectors and not visitor.person:
                 met = (visitor.company | vectors).items()
@@ -146,15 +150,11 @@ def watch_stream(
     gallery.check_somebody()
     rate = None if false_accept_rate is None else check_rate(false_accept_rate)
     embedder = gallery.embedder
-    observer, watcher = Observer(embedder, _SCENE, detector), Watcher(gallery, camera, rate)
-    # Loading and tracing the networks takes seconds, in which someone could come and go.
-    Observer(embedder, _SCENE, detector).see([Moment(0, 0, np.zeros((3, 4, 3), np.uint8))])
-    embedder.predict(collate([embedder.card.preparation.example(1)]))
+    observer, watcher = Observer(detector), Watcher(gallery, camera, rate)
+    # Loading the networks can take seconds, in which someone could come and go.
+    embedder.predict(collate([colour_input(embedder).example(1)]))
+    (detector or default.find_people)(np.zeros((64, 64, 3), np.uint8))
     with stream:
-        while (moments := stream.take(PATIENCE)) is not None:
-            if not moments:
-                yield from watcher.finish()
-                continue
-            for glance in observer.see(moments):
-                yield from watcher.update(glance)
+        for moment in stream.moments(1 / GLANCE_RATE, PATIENCE):
+            yield from watcher.update(observer.see(moment)) if moment else watcher.finish()
     yield from watcher.finish()

@@ -1,15 +1,19 @@
 """Whether the picture has changed, and how the camera has moved."""
 
+from array import array
+
 import cv2
 import numpy as np
 
-STILL = np.eye(2, 3)
+STILL = np.eye(3)
 
 _SIDE = 320
 _NOISE = 16
 """Grey levels by which a thumbnail's pixel may flicker."""
 
 _FEWEST_CORNERS = 12
+_STEADY = 0.5
+"""Pixels of a thumbnail by which a camera that stands still may seem to move."""
 
 
 class Thumbnail:
@@ -32,15 +36,57 @@ class Thumbnail:
         return is_alike and bool(np.median(cv2.absdiff(self._grey, other._grey)) <= _NOISE)
 
     def shift_to(self, later: "Thumbnail", people: np.ndarray) -> np.ndarray:
-        """The (2, 3) map from this frame's background, outside `people`, to a later frame's."""
+        """The (3, 3) map from this frame's background, outside `people`, to a later frame's."""
         mask = np.ones_like(self._grey)
         for left, top, width, height in (people[:, :4] * self._scale).round().astype(int):
             cv2.rectangle(mask, (left - 3, top - 3), (left + width + 3, top + height + 3), 0, -1)
-        corners = cv2.goodFeaturesToTrack(self._grey, 150, 0.01, 8, mask=mask)
+        corners = cv2.goodFeaturesToTrack(self._grey, 150, 0.001, 8, mask=mask)
         if corners is None or len(corners) < _FEWEST_CORNERS or mask.shape != later._grey.shape:
             return STILL
         moved, _, _ = cv2.calcOpticalFlowPyrLK(self._grey, later._grey, corners, corners.copy())
         shift, agree = cv2.estimateAffinePartial2D(corners, moved, ransacReprojThreshold=1.5)
         if shift is None or agree.sum() < _FEWEST_CORNERS:
             return STILL
-        return shift * (1, 1, 1 / self._scale)
+        return np.vstack([shift * (1, 1, 1 / self._scale), STILL[2]])
+
+    def is_moved_by(self, shift: np.ndarray) -> bool:
+        """Whether a shift moves a corner of the frame by more than noise does."""
+        height, width = np.array(self._grey.shape) / self._scale
+        corners = np.array([[0, width], [0, height], [1, 1]])
+        return bool(np.abs(shift @ corners - corners).max() * self._scale > _STEADY)
+
+
+class Camera:
+    """Follows the background from frame to frame.
+
+    Attributes:
+        is_moving: Whether it had moved when it was last asked for its shift.
+    """
+
+    def __init__(self, keeps_path: bool = False) -> None:
+        self.is_moving = False
+        self._last: Thumbnail | None = None
+        self._shift, self._keeps_path = STILL, keeps_path
+        self._path = array("d", [0, 0, 0])
+
+    def follow(self, frame: int, pixels: np.ndarray, people: np.ndarray) -> Thumbnail:
+        """Takes in a later frame, given the boxes of `people` in an earlier one."""
+        last, self._last = self._last, Thumbnail(pixels)
+        if last:
+            shift = last.shift_to(self._last, people)
+            self._shift = shift @ self._shift
+            if self._keeps_path and (self.is_moving or last.is_moved_by(shift)):
+                centre = np.array([*pixels.shape[1::-1], 2]) / 2
+                self._path.extend([frame, *self._path[-2:] + (shift @ centre - centre)[:2]])
+        return self._last
+
+    def take_shift(self) -> np.ndarray:
+        """The (3, 3) map of the background since the last call."""
+        shift, self._shift = self._shift, STILL
+        self.is_moving = bool(self._last and self._last.is_moved_by(shift))
+        return shift if self.is_moving else STILL
+
+    def sway(self, frames: np.ndarray) -> np.ndarray:
+        """(frames, 2): how far the middle of the picture had moved by each."""
+        known, *places = np.reshape(self._path[:], (-1, 3)).T
+        return np.column_stack([np.interp(frames, known, each) for each in places])

@@ -4,7 +4,6 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 from tqdm import tqdm
@@ -14,9 +13,12 @@ from data_pipelines.records import Clip, Track
 from data_pipelines.video.reading import declared_frames, frame_rate, read_frames
 from keras_reid.detection.detector import Detector
 from keras_reid.embedding.embedder import Embedder
-from keras_reid.tracking.glances import GLANCE_RATE, Moment, Observer, colour_input
+from keras_reid.tracking.camera import STILL, Camera
+from keras_reid.tracking.figures import colour_input, cut_figures
+from keras_reid.tracking.glances import GLANCE_RATE, Glance, Moment, Observer
 from keras_reid.tracking.likeness import Likeness
-from keras_reid.tracking.tracker import Target, Tracker
+from keras_reid.tracking.target import Target
+from keras_reid.tracking.tracker import Tracker
 from keras_reid.tracking.trail import Passage, Trail, fill
 
 _NOBODY = np.zeros((0, 5))
@@ -56,6 +58,7 @@ class Following:
         self.frames = 0
         self.fault: InputError | None = None
         self._scene, self._embedder = scene, embedder
+        self._camera = Camera(keeps_path=True)
         self._stride = max(math.ceil(self.fps / glance_rate - 0.01), 1)
 
     def detected(
@@ -67,41 +70,41 @@ class Following:
             detector: In place of DETR.
             detections: Each frame's rows, as a `Detector` gives them, in place of any detector.
         """
-        observer = Observer(self._embedder, self._scene, detector)
-        tracker, moments = Tracker(self._embedder.card.strangers), self._moments(detections)
-        while pair := list(islice(moments, 2)):
-            found = None if detections is None else [detections.get(x.frame, _NOBODY) for x in pair]
-            for glance in observer.see(pair, found):
-                yield from self._filled(tracker.update(glance), tracker.likeness)
-        yield from self._filled(tracker.finish(), tracker.likeness)
+        return self._follow(self._glances(Observer(detector, self._camera), detections))
 
     def given(self, tracks: Sequence[Track]) -> Iterator[Passage]:
         """Yields another tracker's tracks with their own boxes, split where they change person."""
-        observer = Observer(self._embedder, self._scene)
-        likeness = Likeness(self._embedder.card.strangers)
+        tracker = Tracker(self._embedder, self._scene)
         present: dict[int, list[tuple[int, int]]] = defaultdict(list)
         for index, track in enumerate(tracks):
             for place, frame in enumerate(track.frames):
                 present[frame].append((index, place))
-        trails: dict[int, Trail] = defaultdict(Trail)
+        targets: dict[int, Target] = {}
         for frame, pixels in enumerate(self._read()):
             here = present.pop(frame, [])
             if any(frame % self._stride == 0 or place == 0 for _, place in here):
                 rows = np.array([(*tracks[index].boxes[place], 1) for index, place in here], float)
-                figures = observer.describe(Moment(frame, frame / self.fps, pixels), rows)
-                likeness.learn(figures)
-                for figure in figures:
-                    trails[here[figure.row][0]].add(frame, figure)
-            for index, _ in here:
-                if frame == tracks[index].frames[-1] and index in trails:
-                    yield from self._with_boxes(trails.pop(index), tracks[index], likeness)
-        for index, trail in trails.items():
-            yield from self._with_boxes(trail, tracks[index], likeness)
+                figures = cut_figures(pixels, rows)
+                pairs = {x: targets.setdefault(here[x.row][0], Target(x)) for x in figures}
+                glance = Glance(frame, frame / self.fps, pixels.shape[1::-1], figures, STILL)
+                tracker.record(glance, pairs)
+            for index in (x for x, _ in here if frame == tracks[x].frames[-1] and x in targets):
+                yield from self._with_boxes(
+                    targets.pop(index).trail, tracks[index], tracker.likeness
+                )
+        for index, target in targets.items():
+            yield from self._with_boxes(target.trail, tracks[index], tracker.likeness)
         if present and not self.fault:
             raise InputError(
                 f"{self._scene} ends at frame {self.frames}, but its tracks go on to frame "
                 f"{max(present) + 1}. Check that they were made from this video."
             )
+
+    def _follow(self, glances: Iterator[Glance]) -> Iterator[Passage]:
+        tracker = Tracker(self._embedder, self._scene)
+        for glance in glances:
+            yield from self._filled(tracker.update(glance), tracker.likeness, glance.frame + 1)
+        yield from self._filled(tracker.finish(), tracker.likeness, self.frames)
 
     def _with_boxes(self, trail: Trail, track: Track, likeness: Likeness) -> Iterator[Passage]:
         passages, frames = list(trail.passages(likeness)), np.array(track.frames)
@@ -109,23 +112,30 @@ class Following:
         for passage, start, end in zip(passages, [0, *ends], ends, strict=False):
             yield replace(passage, frames=frames[start:end], boxes=np.array(track.boxes[start:end]))
 
-    def _filled(self, targets: Sequence[Target], likeness: Likeness) -> Iterator[Passage]:
+    def _filled(self, targets: Sequence[Target], likeness: Likeness, end: int) -> Iterator[Passage]:
         """They came and went somewhere between two glances, so halfway is the best guess."""
         for passage in (each for target in targets for each in target.trail.passages(likeness)):
             first, last = passage.frames[0] - self._stride // 2, passage.frames[-1]
-            is_final = last + self._stride >= self.frames
-            last = self.frames - 1 if is_final else last + (self._stride - 1) // 2
-            frames, boxes = fill(passage, max(first, 0), last)
+            stop = end if last + self._stride >= end else last + (self._stride + 1) // 2
+            frames = np.arange(max(first, 0), stop)
+            boxes = fill(passage, frames, self._camera.sway(frames))
             yield replace(passage, frames=frames, boxes=boxes)
 
-    def _moments(self, detections: Mapping[int, np.ndarray] | None) -> Iterator[Moment]:
+    def _glances(
+        self, observer: Observer, detections: Mapping[int, np.ndarray] | None
+    ) -> Iterator[Glance]:
         """Others' detections may be of every nth frame, so a glance waits a while for some."""
         due = 0
         for frame, pixels in enumerate(self._read()):
+            moment = Moment(frame, frame / self.fps, pixels)
             is_searched = detections is None or frame in detections
-            if frame >= (due if is_searched else due + self.fps):
-                due = frame + self._stride
-                yield Moment(frame, frame / self.fps, pixels)
+            if frame < (due if is_searched else due + self.fps):
+                observer.skip(moment)
+                continue
+            due = frame + self._stride
+            yield observer.see(
+                moment, None if detections is None else detections.get(frame, _NOBODY)
+            )
 
     def _read(self) -> Iterator[np.ndarray]:
         scene, shape = self._scene, None

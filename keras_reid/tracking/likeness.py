@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from keras_reid.matching.strangers import Strangers
-from keras_reid.tracking.glances import Figure
 
 _PRIOR_WEIGHT = 5
 _MEMORY = 0.998
@@ -26,15 +25,12 @@ class Likeness:
         self._weight = float(_PRIOR_WEIGHT)
         self._total = self._weight * (1 - strangers.variance if strangers else 0)
 
-    def learn(self, figures: Sequence[Figure]) -> None:
-        """Takes in the people of one frame."""
-        self._add([each.vector for each in figures], np.array([each.weight for each in figures]))
-
-    def _add(self, vectors: Sequence[np.ndarray], weights: np.ndarray) -> None:
-        if len(vectors) > 1:
-            total, own = weights @ np.array(vectors), weights @ weights
-            self._total = _MEMORY * self._total + (total @ total - own) / 2
-            self._weight = _MEMORY * self._weight + (weights.sum() ** 2 - own) / 2
+    def learn(self, vectors: Sequence[np.ndarray]) -> None:
+        """Takes in the unit vectors of people who are in view together."""
+        if (count := len(vectors)) > 1:
+            total = np.sum(vectors, axis=0)
+            self._total = _MEMORY * self._total + (total @ total - count) / 2
+            self._weight = _MEMORY * self._weight + count * (count - 1) / 2
 
     @classmethod
     def is_joined(
@@ -42,7 +38,7 @@ class Likeness:
     ) -> bool:
         """Whether a track's vectors, in order, show two people. `company` has others' vectors."""
         likeness, everyone = cls(strangers), [vectors, *company]
-        likeness._add([each[len(each) // 2] for each in everyone], np.ones(len(everyone)))
+        likeness.learn([each[len(each) // 2] for each in everyone])
         return bool(likeness.find_change(vectors, np.ones(len(vectors)), len(vectors) / 4))
 
     def __call__(self, cosines: np.ndarray) -> np.ndarray:

@@ -9,12 +9,13 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from data_pipelines.records import Track
+from keras_reid.detection.boxes import centres
 from keras_reid.matching.similarity import unit
-from keras_reid.tracking.glances import Figure
+from keras_reid.tracking.figures import Figure
 from keras_reid.tracking.likeness import Likeness
 
 _MOST_STRETCHES = 64
-_LEAST_WEIGHT = 6.0
+_LEAST_WEIGHT = 2.5
 """Clear figures on each side of a change of person."""
 
 _PICTURES = 3
@@ -84,11 +85,11 @@ class Trail:
         return sum(each.weight for each in self._stretches)
 
     def add(self, frame: int, figure: Figure, is_repeat: bool = False) -> None:
-        """Adds a box and, unless the frame repeats the one before, a look."""
+        """Adds a box and any vector, unless the frame repeats the one before."""
         self._rows.extend([frame, *figure.box])
-        if is_repeat and self._stretches:
+        if figure.vector is None or (is_repeat and self._stretches):
             return
-        weight, own = max(figure.weight, 1e-3), self._stretches
+        weight, own = figure.weight, self._stretches
         quality = weight**2 * figure.box[3] ** 0.5
         own.append(_Stretch(frame, weight * figure.vector, weight, quality, figure.picture))
         if len(own) > _MOST_STRETCHES:
@@ -104,26 +105,29 @@ class Trail:
         rows = np.array(self._rows).reshape(-1, 5)
         runs = list(_runs(self._stretches, likeness))
         starts = np.searchsorted(rows[:, 0], [run[0].frame for run in runs[1:]])
-        for run, own in zip(runs, np.split(rows, starts), strict=True):
+        for run, own in zip(runs, np.split(rows, starts), strict=False):
             thirds = np.array_split(np.arange(len(run)), min(_PICTURES, len(run)))
             best = [max((run[at] for at in part), key=lambda x: x.quality) for part in thirds]
             weight, pictures = sum(each.weight for each in run), [each.picture for each in best]
             yield Passage(own[:, 0].astype(int), own[:, 1:], _vector(run), weight, pictures)
 
 
-def fill(passage: Passage, first: int, last: int) -> tuple[np.ndarray, np.ndarray]:
-    """Every frame from `first` to `last`, and a box in each. Sizes are steadied, places are not."""
-    known, boxes, frames = passage.frames, passage.boxes, np.arange(first, last + 1)
-    centres = boxes[:, :2] + boxes[:, 2:] / 2
-    sizes = gaussian_filter1d(boxes[:, 2:], 1.5, axis=0, mode="nearest")
-    filled = np.column_stack([np.interp(frames, known, x) for x in (*centres.T, *sizes.T)])
+def fill(passage: Passage, frames: np.ndarray, sway: np.ndarray) -> np.ndarray:
+    """A box in each of some consecutive frames, by which the camera had moved everything `sway`.
+
+    Sizes are steadied, and places are not.
+    """
+    known, boxes = passage.frames, passage.boxes
+    places = centres(boxes) - sway[known - frames[0]]
+    sizes = gaussian_filter1d(boxes[:, 2:], 1.0, axis=0, mode="nearest")
+    filled = np.column_stack([np.interp(frames, known, x) for x in (*places.T, *sizes.T)])
     if len(known) > 1:
         # Past either end they walk on as they did there.
-        speeds = np.diff(centres, axis=0) / np.diff(known)[:, None]
+        speeds = np.diff(places, axis=0) / np.diff(known)[:, None]
         filled[:, :2] += np.minimum(frames - known[0], 0)[:, None] * speeds[0]
         filled[:, :2] += np.maximum(frames - known[-1], 0)[:, None] * speeds[-1]
-    filled[:, :2] -= filled[:, 2:] / 2
-    return frames, filled
+    filled[:, :2] += sway - filled[:, 2:] / 2
+    return filled
 
 
 def _vector(stretches: Sequence[_Stretch]) -> np.ndarray:
@@ -131,6 +135,8 @@ def _vector(stretches: Sequence[_Stretch]) -> np.ndarray:
 
 
 def _runs(stretches: list[_Stretch], likeness: Likeness) -> Iterator[list[_Stretch]]:
+    if not stretches:
+        return
     sums, weights = np.array([x.total for x in stretches]), np.array([x.weight for x in stretches])
     if cut := likeness.find_change(sums, weights, _LEAST_WEIGHT):
         yield from _runs(stretches[:cut], likeness)

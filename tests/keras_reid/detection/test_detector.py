@@ -1,9 +1,14 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import softmax
 
+from data_pipelines.records import Clip
+from data_pipelines.video.reading import read_frames
 from keras_reid.detection.boxes import distinct, overlaps, purities
-from keras_reid.detection.detr import Detr
+from keras_reid.detection.detector import find_people
+from keras_reid.detection.detr import PERSON, Detr
 from tests.hub import skip_without_hub
 
 # From `DetrForObjectDetection` of transformers 5.27: every twentieth object's chance of being
@@ -19,13 +24,30 @@ MAKERS = [
 BOXES = st.lists(st.tuples(*2 * [st.integers(0, 9)], *2 * [st.integers(1, 9)]), min_size=1)
 
 
-def test_detr_gives_what_its_makers_code_gives():
-    cells = np.random.default_rng(0).integers(256, size=(10, 15, 3), dtype=np.uint8)
-    picture = cells.repeat(10, axis=0).repeat(10, axis=1)
+@pytest.fixture(scope="module")
+def network():
     with skip_without_hub():
-        logits, boxes = (np.asarray(x)[0, ::20] for x in Detr()(np.stack([picture, picture])))
-    nothing = np.exp(logits[:, -1]) / np.exp(logits).sum(axis=1)
-    np.testing.assert_allclose(np.column_stack([nothing, boxes]), MAKERS, atol=5e-4)
+        return Detr()
+
+
+def chances_and_boxes(network, picture):
+    logits, boxes = (np.asarray(x)[0] for x in network(np.stack([picture, picture])))
+    return softmax(logits, axis=1), boxes
+
+
+def test_detr_gives_what_its_makers_code_gives(network):
+    cells = np.random.default_rng(0).integers(256, size=(10, 15, 3), dtype=np.uint8)
+    chances, boxes = chances_and_boxes(network, cells.repeat(10, axis=0).repeat(10, axis=1))
+    np.testing.assert_allclose(np.column_stack([chances[:, -1], boxes])[::20], MAKERS, atol=5e-4)
+
+
+def test_the_compiled_detector_finds_what_keras_finds(network, real_data):
+    picture = next(read_frames(Clip(real_data / "scenes/tud-stadtmitte.mp4")))[:384, 64:576]
+    chances, boxes = chances_and_boxes(network, picture)
+    boxes = boxes[chances[:, PERSON] > 0.99] * (512, 384, 512, 384)
+    boxes[:, :2] -= boxes[:, 2:] / 2
+    assert len(boxes) >= 5
+    assert overlaps(boxes, find_people(picture)).max(axis=1).min() > 0.9
 
 
 @given(BOXES)

@@ -6,9 +6,9 @@ from tests.keras_reid.matching.pixel_model import PixelModel
 from tests.keras_reid.report.conftest import browser  # noqa: F401
 from tests.streets import Walk, body, find_blobs, record
 
-HALL = [Walk(person, 0, 14, lane=person - 1) for person in (1, 2, 3, 4)]
-HALL += [Walk(5, 20, 34, 1, 200, 280), Walk(1, 40, 54, 3, 100, 20)]
-YARD = [Walk(person, 0, 14, lane=lane) for lane, person in enumerate((6, 7, 2, 8))]
+HALL = [Walk(person, 0, 13, lane=person - 1) for person in (1, 2, 3, 4)]
+HALL += [Walk(5, 20, 34, 1, 200, 280), Walk(1, 41, 55, 3, 100, 20)]
+YARD = [Walk(person, 0, 13, lane=lane) for lane, person in enumerate((6, 7, 2, 8))]
 
 
 @pytest.fixture(autouse=True)

@@ -17,6 +17,7 @@ from keras_reid.gallery.drawing import free_place
 from keras_reid.matching.similarity import unit
 from keras_reid.matching.strangers import Strangers
 from keras_reid.scenes.grouping import Appearance, group, together
+from tests.keras_reid.scenes.conftest import HALL
 from tests.streets import Walk, body, find_blobs, record
 
 STRANGERS = Strangers(variance=1, spread=0.125)
@@ -30,7 +31,7 @@ def test_track_writes_mot_text_and_replaces_only_its_own(hall, tmp_path, capsys)
     out = tmp_path / "hall.txt"
     assert [run("track", hall, "--out", out) for _ in range(2)] == [0, 0]
     spans = sorted((track.frames[0], track.frames[-1]) for track in read_tracks(out))
-    assert spans == [*4 * [(0, 14)], (19, 34), (39, 54)]
+    np.testing.assert_allclose(spans, sorted((x.first, x.last) for x in HALL), atol=1)
     out.write_text("1,1,20.0,6.0,24.0,48.0,1,-1,-1,-1\n")
     assert run("track", hall, "--out", out) == 1
     assert "--force" in capsys.readouterr().err
@@ -38,10 +39,10 @@ def test_track_writes_mot_text_and_replaces_only_its_own(hall, tmp_path, capsys)
 
 def test_a_detectors_file_stands_in(hall, tmp_path, monkeypatch):
     monkeypatch.delattr("keras_reid.detection.detector.find_people")
-    rows = [(x + 1, -1, *Walk(1, 0, 14).box(x), 37.5, -1, -1, -1) for x in range(15)]
+    rows = [(x + 1, -1, *Walk(1, 0, 14).box(x), 37.5, -1, -1, -1) for x in range(14)]
     np.savetxt(tmp_path / "det.txt", rows, "%g", ",")
     assert run("track", hall, "--out", tmp_path / "out", "--detections", tmp_path / "det.txt") == 0
-    assert [track.frames for track in read_tracks(tmp_path / "out")] == [tuple(range(15))]
+    assert [track.frames for track in read_tracks(tmp_path / "out")] == [tuple(range(14))]
 
 
 def test_people_keep_one_id_through_returns_and_videos(hall, yard, gallery, tmp_path):
@@ -52,7 +53,7 @@ def test_people_keep_one_id_through_returns_and_videos(hall, yard, gallery, tmp_
     (ada,) = (each for each in people if each["person"])
     assert (ada["person"], ada["visits"]) == (
         "Ada",
-        [{"video": str(hall), "start": a, "end": b} for a, b in ((0, 1.5), (3.9, 5.5))],
+        [{"video": str(hall), "start": a, "end": b} for a, b in ((0, 1.4), (4.1, 5.6))],
     )
     ids = [
         {x.number: x.boxes[0][1] for x in read_tracks(out / y)} for y in ("hall.txt", "yard.txt")
@@ -67,11 +68,11 @@ def test_people_keep_one_id_through_returns_and_videos(hall, yard, gallery, tmp_
 def test_a_killed_scan_detects_nothing_twice(hall, yard, tmp_path):
     calls, limit = [], None
 
-    def detector(pictures):
+    def detector(picture):
         if len(calls) == limit:
             raise KeyboardInterrupt
         calls.append(1)
-        return find_blobs(pictures)
+        return find_blobs(picture)
 
     whole = scan_videos([yard, hall], tmp_path / "whole", detector=detector).people
     needed, limit = len(calls), len(calls) - 5
@@ -125,7 +126,7 @@ def test_search_ranks_every_visit_and_matches_no_stranger(hall, yard, tmp_path, 
     Image.fromarray(body(1)).save(tmp_path / "ada.png")
     assert run("search", scan.path, tmp_path / "ada.png", "--json") == 0
     found = json.loads(capsys.readouterr().out)
-    assert [(x["start"], x["status"]) for x in found[:2]] == [(0, "known"), (3.9, "known")]
+    assert [(x["start"], x["status"]) for x in found[:2]] == [(0, "known"), (4.1, "known")]
     assert [x["status"] for x in found[2:]] == 8 * ["unknown"]
     assert sorted(found, key=lambda each: -each["score"]) == found
     assert "known" not in {each.status for each in search_scan(scan, body(40))}
@@ -161,7 +162,7 @@ def test_the_page_works_offline_and_its_command_enrols(browser, hall, tmp_path, 
     assert page.locator("nav a").all_inner_texts() == [name]
     assert set(page.evaluate("[...document.images].map((x) => x.naturalHeight)")) == {128}
     lane, visit = (page.locator(x).last.bounding_box() for x in (".known .lane", ".known .lane a"))
-    assert (visit["x"] - lane["x"]) / lane["width"] == pytest.approx(3.9 / 6, abs=0.01)
+    assert (visit["x"] - lane["x"]) / lane["width"] == pytest.approx(4.1 / 6, abs=0.01)
     page.locator("summary").last.click()
     command = shlex.split(page.locator("details code").last.inner_text().replace("NAME", "Eve"))
     page.close()

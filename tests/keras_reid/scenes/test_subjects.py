@@ -45,7 +45,7 @@ def test_identify_answers_for_each_track_with_its_times(gallery, hall, tmp_path,
     answers = json.loads(capsys.readouterr().out)
     assert [each["track"] for each in answers] == [1, 2, 3, 4, 5, 6]
     named = [(x["person"], x["frames"], x["start"], x["end"]) for x in answers if x["person"]]
-    assert named == [("Ada", [1, 15], 0, 1.5), ("Ada", [40, 55], 3.9, 5.5)]
+    assert named == [("Ada", [1, 14], 0, 1.4), ("Ada", [42, 56], 4.1, 5.6)]
     assert (tmp_path / "named.mp4").exists()
 
 

@@ -20,9 +20,9 @@ CROWD = [Walk(person, 0, 14, lane=person - 1) for person in (1, 2, 3, 4)]
 
 
 def watch(gallery, walks, frames):
-    observer, watcher = Observer(gallery.embedder, None), Watcher(gallery, None, None)
+    observer, watcher = Observer(), Watcher(gallery, None, None)
     for frame, pixels in islice(enumerate(street(walks, frames)), 0, None, 2):
-        (glance,) = observer.see([Moment(frame, frame / FPS, pixels)])
+        glance = observer.see(Moment(frame, frame / FPS, pixels))
         yield from ((frame, each) for each in watcher.update(glance))
     yield from ((frames, each) for each in watcher.finish())
 
@@ -75,7 +75,7 @@ def test_a_stranger_who_lingers_gets_no_more_than_the_rate(gallery, monkeypatch)
     )
     events = watch(gallery, [Walk(9, 0, 199, end=290)], 200)
     assert [each.event for _, each in events] == ["arrived", "left"]
-    assert 3 < len(shares) < 10
+    assert 2 < len(shares) < 10
     assert sum(shares) < 1
 
 
@@ -96,8 +96,7 @@ def test_a_slow_reader_gets_the_newest_frames_of_standard_input(tmp_path):
         with Stream("-") as stream:
             while not stream._has_ended:
                 time.sleep(0.05)
-            assert stream.take(1)[-1].frame == 7
-            assert stream.take(1) is None
+            assert [each.frame for each in stream.moments(0, 1)] == [7]
     finally:
         os.dup2(original, 0)
         os.close(original)
@@ -105,8 +104,7 @@ def test_a_slow_reader_gets_the_newest_frames_of_standard_input(tmp_path):
 
 def test_a_lost_stream_is_joined_again_without_showing_its_password(server, caplog, capfd):
     with Stream(server) as stream:
-        while not any(each.frame > 15 for each in stream.take(1)):
-            pass
+        next(each for each in stream.moments(0, 1) if each and each.frame > 15)
     assert "Lost the http stream" in caplog.text
     assert "hunter2" not in caplog.text + "".join(capfd.readouterr())
 

@@ -6,16 +6,15 @@ from data_pipelines.clips import as_clip
 from data_pipelines.errors import InputError
 from data_pipelines.records import Track
 from keras_reid.detection.boxes import overlaps
-from keras_reid.tracking.finding import Finder
+from keras_reid.tracking.figures import Figure
 from keras_reid.tracking.following import Following
-from keras_reid.tracking.glances import Figure
 from keras_reid.tracking.trail import Trail
 from tests.keras_reid.matching.pixel_model import PixelModel
 from tests.streets import FPS, Walk, body, find_blobs, record, street
 
 
-def follow(frames, detector=find_blobs, detections=None, **settings):
-    following = Following(as_clip(list(frames)), PixelModel(), FPS, **settings)
+def follow(frames, detector=find_blobs, detections=None, glance_rate=5, model=None):
+    following = Following(as_clip(list(frames)), model or PixelModel(), FPS, glance_rate)
     passages = following.detected(detector, detections)
     return sorted(passages, key=lambda each: (each.frames[0], each.boxes[0, 0]))
 
@@ -27,6 +26,11 @@ def true_detections(walks, frames):
     }
 
 
+def ground():
+    cells = np.random.default_rng(0).integers(40, size=(30, 60, 3), dtype=np.uint8)
+    return cv2.resize(cells, None, fx=8, fy=8, interpolation=cv2.INTER_CUBIC)
+
+
 def fit(passage, walk):
     truth = np.array([walk.box(frame) for frame in passage.frames], float)
     return overlaps(passage.boxes, truth).diagonal()
@@ -34,7 +38,7 @@ def fit(passage, walk):
 
 def test_every_frame_gets_a_box_though_few_are_searched():
     walks, searched = [Walk(1, 0, 29), Walk(2, 9, 24, lane=2, start=200, end=150)], []
-    passages = follow(street(walks, 30), lambda x: searched.extend(x) or find_blobs(x))
+    passages = follow(street(walks, 30), lambda x: searched.append(x) or find_blobs(x))
     assert len(searched) == 15
     assert [each.frames.tolist() for each in passages] == [[*range(30)], [*range(9, 25)]]
     assert min(fit(*pair).min() for pair in zip(passages, walks, strict=True)) > 0.8
@@ -43,9 +47,9 @@ def test_every_frame_gets_a_box_though_few_are_searched():
 def test_a_picture_that_does_not_change_is_seldom_searched():
     searched = []
     (passage,) = follow(
-        street([Walk(1, 0, 79, end=20)], 80), lambda x: searched.extend(x) or find_blobs(x)
+        street([Walk(1, 0, 79, end=20)], 80), lambda x: searched.append(x) or find_blobs(x)
     )
-    assert (len(searched), len(passage.frames)) == (4, 80)
+    assert (len(searched), len(passage.frames)) == (2, 80)
 
 
 def test_looks_tell_apart_two_who_meet_unseen_and_turn_back():
@@ -59,8 +63,7 @@ def test_looks_tell_apart_two_who_meet_unseen_and_turn_back():
 
 
 def test_twins_are_followed_while_the_camera_swings():
-    ground = np.random.default_rng(0).integers(40, size=(30, 60, 3), dtype=np.uint8)
-    world = cv2.resize(ground, None, fx=8, fy=8, interpolation=cv2.INTER_CUBIC)
+    world = ground()
     for left in (150, 180):
         world[100:148, left : left + 24] = body(1)
     offsets = [0, 0, 0, 30, 60, 30, 0, 30, 30, 60]
@@ -84,7 +87,7 @@ def test_detections_of_every_nth_frame_are_all_used():
 def test_a_given_track_that_changes_person_is_split_there():
     walks = [Walk(1, 0, 19), Walk(2, 20, 39, start=100, end=180)]
     track = Track(7, tuple(range(40)), tuple(walks[x // 20].box(x) for x in range(40)))
-    following = Following(as_clip(list(street(walks, 40))), PixelModel(), FPS)
+    following = Following(as_clip(list(street(walks, 40))), PixelModel(), FPS, 5)
     first, second = following.given([track])
     assert (first.frames.tolist(), second.frames.tolist()) == ([*range(20)], [*range(20, 40)])
     assert first.track(7).boxes + second.track(7).boxes == track.boxes
@@ -105,24 +108,35 @@ def test_a_rate_that_is_not_positive_is_refused(fps):
         Following(as_clip(body(1)), PixelModel(), fps)
 
 
-@pytest.mark.parametrize(("height", "rows"), [(600, 333), (192, 540), (40, 750)])
-def test_frames_are_scaled_to_their_people(height, rows):
-    sizes = []
+def test_boxes_between_glances_shake_with_the_camera():
+    world = ground()
+    world[100:148, 150:174] = body(1)
+    offsets = [0, 0, 0, 0, 6, 14, 3, 12, 0, 15, 4, 13, 8]
+    (passage,) = follow([world[:, x : x + 320] for x in offsets], glance_rate=FPS / 4)
+    np.testing.assert_allclose((passage.boxes[:, 0] + offsets)[4:], 150, atol=1.5)
 
-    def detector(pictures):
-        sizes.append(len(pictures[0]))
-        return [np.array([(0, 0, 9, height * sizes[-1] / 1080, 0.99)])]
 
-    finder = Finder(detector)
-    found = [finder([np.zeros((1080, 1920, 3), np.uint8)])[0][0, 3] for _ in range(2)]
-    assert sizes == [750, rows]
-    assert found == pytest.approx([height, height])
+def test_someone_who_cannot_be_mistaken_is_seldom_embedded(monkeypatch):
+    model, counts = PixelModel(), []
+    predict = model.predict
+    monkeypatch.setattr(model, "predict", lambda x: counts.append(len(x["count"])) or predict(x))
+    (passage,) = follow(street([Walk(1, 0, 199, end=290)], 200), model=model)
+    assert 10 < sum(counts) < 20
+    assert passage.weight == pytest.approx(sum(counts), rel=0.05)
+
+
+def test_someone_who_walks_out_does_not_hand_their_track_to_whoever_comes_in():
+    world = [np.pad(x, ((0, 0), (0, 40), (0, 0))) for x in street([], 40)]
+    for frame, pixels in enumerate(world):
+        left = 328 - 4 * abs(frame - 20)
+        pixels[50:98, left : left + 24] = body(1 if frame < 20 else 2)
+    assert len(follow([each[:, :320] for each in world])) == 2
 
 
 def test_a_long_stay_keeps_its_mean_in_a_bounded_summary():
     vectors, trail = np.eye(8)[np.random.default_rng(0).integers(8, size=300)], Trail()
     for frame, vector in enumerate(vectors):
-        trail.add(frame, Figure(np.ones(4), 1, 1, vector, body(1)))
+        trail.add(frame, Figure(np.ones(4), 1, 1, body(1), vector, vector=vector))
     total = vectors.sum(axis=0)
     np.testing.assert_allclose(trail.vector, total / np.linalg.norm(total), atol=1e-6)
     assert len(trail._stretches) == 64
