@@ -94,7 +94,7 @@ class Augmentation(Settings, ABC):
     def views(
         self, prepared: Prepared, preparation: Preparation, rng: np.random.Generator
     ) -> list[Prepared]:
-        """Perturbed copies of a whole clip, which a closed-form fit sees beside it."""
+        """Perturbed copies of a clip or of its windows, which a closed-form fit sees beside it."""
         return []
 
 

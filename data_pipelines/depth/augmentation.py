@@ -27,6 +27,7 @@ class DepthAugmentation(Augmentation):
         noise: The largest standard deviation of each point's own error.
         thin: The largest share of points that is dropped, as distance would.
         erase: The most boxes that are cut out of the front view.
+        copies: How many perturbed windows of each clip a closed-form fit sees beside it.
     """
 
     kind: Literal["depth"] = "depth"
@@ -41,6 +42,7 @@ class DepthAugmentation(Augmentation):
     noise: NonNegativeFloat = 0.0
     thin: float = Field(0.0, ge=0, lt=1)
     erase: NonNegativeInt = 0
+    copies: int = Field(0, ge=0, le=16)
 
     def __call__(
         self, prepared: Prepared, preparation: Preparation, rng: np.random.Generator
@@ -63,6 +65,11 @@ class DepthAugmentation(Augmentation):
 
         columns[1:] = np.rint(xyz * _MILLIMETRES)
         return {"points": _keep(np.stack([*columns], axis=1), self._unerased(xyz, rng))}
+
+    def views(
+        self, prepared: Prepared, preparation: Preparation, rng: np.random.Generator
+    ) -> list[Prepared]:
+        return [self(prepared, preparation, rng) for _ in range(self.copies)]
 
     def _window(
         self, prepared: Prepared, preparation: Preparation, rng: np.random.Generator

@@ -16,6 +16,7 @@ augment:
   noise: 0.025
   thin: 0.5
   erase: 3
+  copies: 8
 model:
   name: recurrent_attention
   extent: [2.4, 1.4, 1.6]

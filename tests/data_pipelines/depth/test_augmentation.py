@@ -24,6 +24,15 @@ def test_without_changes_a_window_is_the_clips_own():
     np.testing.assert_array_equal(window["points"], clip["points"])
 
 
+def test_a_closed_form_fit_sees_windows_in_other_postures():
+    clip, augment = PREPARATION.example(9), DepthAugmentation(crouch=1, copies=3)
+    views = augment.views(clip, PREPARATION, np.random.default_rng(0))
+    heights = {int(each["points"][:, 2].max()) for each in views}
+    assert [PREPARATION.frame_count(each) for each in views] == [4, 4, 4]
+    assert len(heights) == 3
+    assert max(heights) < clip["points"][:, 2].max()
+
+
 @given(seeds, st.integers(1, 12))
 def test_no_frame_of_a_window_is_lost(rng, frames):
     window = load_recipe("depth").augment(PREPARATION.example(frames), PREPARATION, rng)
