@@ -3,9 +3,11 @@
 import hashlib
 import importlib.metadata
 import os
+import time
 from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
@@ -20,6 +22,11 @@ from data_pipelines.storage import private_folder, remove_drafts
 
 MAX_WORKERS = 8
 """Each worker holds a whole clip in memory."""
+
+LIMIT_VARIABLE = "KERAS_REID_CACHE_GB"
+_DEFAULT_GB = 20
+_NAME = "[0-9a-f]" * 32
+_CLOCK_TICK = 2  # Seconds by which a file system may round a time down.
 
 
 class ClipCache:
@@ -43,6 +50,7 @@ class ClipCache:
         self.folder = self.root.expanduser().absolute() / "clips" / settings.hex()
         self._format = EntryFormat(preparation.arrays)
         self._verified: dict[Clip, tuple[Path, bytes]] = {}
+        self._limit, self._opened = _limit(), time.time()
 
     def fill(self, tracklets: Sequence[Tracklet]) -> None:
         """Prepares whatever is missing or out of date.
@@ -68,6 +76,7 @@ class ClipCache:
         with progress, ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_WORKERS)) as pool:
             for found in pool.map(lambda job: self._run(job, progress), jobs.values()):
                 faults |= found
+        self._trim()
         return faults
 
     def load(self, tracklet: Tracklet) -> Prepared:
@@ -103,7 +112,10 @@ class ClipCache:
             except InputError as error:
                 faults[clip] = error
                 continue
-            if not self._format.read(*entry):
+            if self._format.read(*entry):
+                with suppress(OSError):  # A shared cache may be another user's.
+                    os.utime(entry[0])
+            else:
                 stale[clip] = entry
         pending = list(stale)
         progress.update(len(clips) - len(pending))
@@ -114,6 +126,20 @@ class ClipCache:
                 self._write(*stale[pending[index]], result)
             progress.update()
         return faults
+
+    def _trim(self) -> None:
+        """Removes the entries that were wanted longest ago, but none wanted since this opened."""
+        entries = []
+        for path in self.folder.parent.glob(f"{_NAME}/{_NAME}"):
+            with suppress(OSError):  # Another run has just removed it.
+                entries.append((path, path.stat()))
+        excess = sum(status.st_size for _, status in entries) - self._limit
+        for path, status in sorted(entries, key=lambda entry: entry[1].st_mtime):
+            if excess <= 0 or status.st_mtime > self._opened - _CLOCK_TICK:
+                return
+            with suppress(OSError):
+                path.unlink()
+            excess -= status.st_size
 
     def _entry(self, clip: Clip) -> tuple[Path, bytes]:
         """Where a clip's entry belongs, and the stamp of its files as they are now."""
@@ -135,6 +161,14 @@ class ClipCache:
                 f"Cannot write to the cache in {self.root}: {error.strerror}. Make room, or set "
                 "KERAS_REID_CACHE to another folder."
             ) from None
+
+
+def _limit() -> float:
+    text = os.environ.get(LIMIT_VARIABLE) or _DEFAULT_GB
+    with suppress(ValueError):
+        if float(text) >= 0:
+            return float(text) * 1e9
+    raise InputError(f"{LIMIT_VARIABLE} is a number of gigabytes, such as 50 (received '{text}').")
 
 
 def _file_stamp(path: str) -> tuple[object, ...]:

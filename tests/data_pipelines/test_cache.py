@@ -206,3 +206,29 @@ def test_runs_can_fill_and_read_one_cache_at_once(cache, write):
 
     with ThreadPoolExecutor(3) as pool:
         assert list(pool.map(run, range(3))) == [[n * 5000 for n in range(20)]] * 3
+
+
+def test_past_its_limit_it_drops_the_clips_that_were_wanted_longest_ago(cache, write, monkeypatch):
+    old, used, recent, new = (write(name, [1] * 100) for name in "abcd")
+    for age, tracklet in ((300, used), (200, old), (100, recent)):
+        before = set(cache.folder.glob("*"))
+        cache.fill([tracklet])
+        (entry,) = set(cache.folder.glob("*")) - before
+        os.utime(entry, (0, entry.stat().st_mtime - age))
+    (foreign := cache.folder / "notes.txt").write_text("mine")
+    monkeypatch.setenv("KERAS_REID_CACHE_GB", str(3.5 * entry.stat().st_size / 1e9))
+    reopened(cache).fill([used, new])
+
+    calls.clear()
+    monkeypatch.setenv("KERAS_REID_CACHE_GB", "0")
+    reopened(cache).fill([old, used, recent, new])
+    reopened(cache).fill([old, used, recent, new])
+    assert calls == [old.clip]
+    assert foreign.exists()
+
+
+@pytest.mark.parametrize("limit", ["5 GB", "-1", "nan"])
+def test_a_limit_that_is_no_size_is_refused(cache, monkeypatch, limit):
+    monkeypatch.setenv("KERAS_REID_CACHE_GB", limit)
+    with pytest.raises(InputError, match="number of gigabytes"):
+        reopened(cache)
