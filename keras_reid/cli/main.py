@@ -4,12 +4,12 @@ import argparse
 import gc
 import importlib
 import logging
-import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from data_pipelines.errors import InputError
+from keras_reid.quiet import quieten_tensorflow
 
 _PACKAGES = ("data_pipelines", "keras_reid", "serving", "tuning")
 
@@ -55,7 +55,7 @@ def build_parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs one command and returns its exit status."""
     args = build_parser().parse_args(argv)
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    quieten_tensorflow()
     # Importing TensorFlow and tracing a graph make a million objects, and hardly any garbage.
     gc.set_threshold(100_000)
     try:
