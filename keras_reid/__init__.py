@@ -7,9 +7,10 @@ import importlib
 import os
 from typing import TYPE_CHECKING, Any
 
-# TensorFlow reads this when it is imported. Some processors default to off, which halves the
-# speed of our convolutions.
+# TensorFlow reads these when it starts. Some processors default to no oneDNN, which halves the
+# speed of our convolutions. And it would reserve a whole GPU to answer about one clip.
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 
 if TYPE_CHECKING:
     from data_pipelines.batches import TrainingBatches as TrainingBatches

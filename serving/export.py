@@ -1,5 +1,7 @@
 """From a trained run to the next version of a SavedModel for TF-Serving."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
@@ -48,7 +50,8 @@ def export_model(trained: KerasEmbedder, out: Path) -> Path:
         with atomic_path(version, SHARED_MODE) as draft:
             _write_graph(trained.model, trained.card, draft)
             _write_warmup(draft, model_name(out), requests)
-            _compare(SavedModelEmbedder(draft), trained, requests)
+            with _in_full_precision():
+                _compare(SavedModelEmbedder(draft), trained, requests)
         write_deployment(out)
     return version
 
@@ -109,6 +112,17 @@ def _write_warmup(folder: Path, name: str, requests: dict[str, Batch]) -> None:
         for signature, inputs in requests.items():
             log = PredictionLog(predict_log={"request": predict_request(name, signature, inputs)})
             writer.write(log.SerializeToString())
+
+
+@contextmanager
+def _in_full_precision() -> Iterator[None]:
+    """A GPU may multiply float32 with ten bits, which is coarser than `TOLERANCE`."""
+    was_coarse = tf.config.experimental.tensor_float_32_execution_enabled()
+    tf.config.experimental.enable_tensor_float_32_execution(False)
+    try:
+        yield
+    finally:
+        tf.config.experimental.enable_tensor_float_32_execution(was_coarse)
 
 
 def _compare(

@@ -41,6 +41,7 @@ class ReidModel(Learner):
     settings_type: ClassVar[type[Settings]]
     input_kind: ClassVar[str]
     classifies: ClassVar[bool] = False
+    allows_float16: ClassVar[bool] = False
     kind: ClassVar[ModelKind | None] = None
 
     def __init__(self, preparation: Preparation, settings: Any, people: int, **kwargs: Any) -> None:

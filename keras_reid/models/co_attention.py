@@ -83,6 +83,7 @@ class CoAttentionModel(ReidModel):
     settings_type = CoAttentionSettings
     input_kind = "video"
     kind = "snippets"
+    allows_float16 = True
     settings: CoAttentionSettings
 
     def __init__(

@@ -11,6 +11,7 @@ from data_pipelines.settings import Settings
 from keras_reid.embedding.card import MAX_WIDTH
 from keras_reid.layers.looping import never_alone
 from keras_reid.layers.voxels import Voxelizer
+from keras_reid.layers.windowing import over_time
 from keras_reid.models.base import ReidModel
 from keras_reid.models.learner import Tensors
 
@@ -58,8 +59,7 @@ class DepthCnn(ReidModel):
             self.trunk.add(layers.ReLU())
         self.trunk.add(layers.Flatten())
         self.trunk.add(layers.Dense(settings.width))
-        is_lstm = settings.over_time == "lstm"
-        self.over_time = layers.LSTM(settings.width) if is_lstm else layers.GlobalAveragePooling1D()
+        self.over_time = over_time(settings.over_time == "lstm", settings.width)
         self.classifier = layers.Dense(people)
 
     def encode(self, batch: Tensors, training: bool = False) -> Tensors:

@@ -38,16 +38,21 @@ def resolve_model(recipe: Recipe) -> Recipe:
 def build_model(recipe: Recipe, people: int) -> ReidModel:
     """A model at its initial weights: seeded, and pretrained where the recipe names some."""
     keras.utils.set_random_seed(recipe.train.seed)
-    policy = keras.config.dtype_policy()
-    if recipe.train.mixed_precision and tf.config.list_logical_devices("GPU"):
+    cls, policy = model_class(recipe.model["name"]), keras.config.dtype_policy()
+    if recipe.train.mixed_precision and cls.allows_float16 and has_gpu():
         keras.config.set_dtype_policy("mixed_float16")
     try:
-        model = model_class(recipe.model["name"])(recipe.input, model_settings(recipe), people)
+        model = cls(recipe.input, model_settings(recipe), people)
         model.create_weights()
     finally:
         keras.config.set_dtype_policy(policy)
     model.load_pretrained()
     return model
+
+
+def has_gpu() -> bool:
+    """Whether float16 would be faster than float32."""
+    return bool(tf.config.list_logical_devices("GPU"))
 
 
 def model_settings(recipe: Recipe) -> Settings:

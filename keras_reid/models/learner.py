@@ -26,6 +26,7 @@ class Learner(keras.Model):
         super().__init__(**kwargs)
         self.clip_norm: float | None = None
         self.metric_losses: tuple[tuple[MetricLoss, float], ...] = ()
+        self._has_float16_layers = keras.config.dtype_policy().compute_dtype == "float16"
 
     def compile(
         self,
@@ -48,6 +49,10 @@ class Learner(keras.Model):
                     f"{type(self).__name__} brings its own losses and figures, so {name}= would "
                     "do nothing. To add a loss(labels, vectors), pass metric_losses={loss: 1.0}."
                 )
+        optimizer, scaling = keras.optimizers.get(optimizer), keras.optimizers.LossScaleOptimizer
+        # Keras would scale the loss only if the model's own type were float16 too.
+        if self._has_float16_layers and not isinstance(optimizer, scaling):
+            optimizer = scaling(optimizer)
         super().compile(optimizer=optimizer, **{"jit_compile": False, **kwargs})
         self.clip_norm = clip_norm
         self.metric_losses = tuple((metric_losses or {}).items())

@@ -10,7 +10,7 @@ from data_pipelines.preparation import Preparation
 from data_pipelines.settings import Settings
 from data_pipelines.skeleton.measurements import MEASUREMENTS
 from keras_reid.embedding.card import MAX_WIDTH
-from keras_reid.layers.windowing import gather_windows
+from keras_reid.layers.windowing import gather_windows, over_time
 from keras_reid.models.base import ReidModel
 from keras_reid.models.learner import Tensors
 
@@ -37,8 +37,7 @@ class SkeletonClassifier(ReidModel):
         self.standardise = layers.BatchNormalization(
             momentum=0.9, epsilon=1e-6, center=False, scale=False, synchronized=True
         )
-        is_lstm = settings.method == "lstm"
-        self.over_time = layers.LSTM(self.width) if is_lstm else layers.GlobalAveragePooling1D()
+        self.over_time = over_time(settings.method == "lstm", self.width)
         self.classifier = layers.Dense(people)
 
     @property

@@ -39,7 +39,7 @@ class TrainSettings(Settings):
         clip_norm: A bound on the norm of the whole batch's gradient.
         losses: Registered losses to add to the model's own, each with its weight.
         validations: How many times a stage is validated and checkpointed.
-        mixed_precision: Compute in float16 where there is a GPU.
+        mixed_precision: Where there is a GPU, a colour model's trunks compute in float16.
         seed: Decides the initial weights, the batches, the noise and any automatic split.
         fold: Which official split to use, where the data set has several.
     """

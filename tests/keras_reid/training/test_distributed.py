@@ -85,6 +85,7 @@ def devices(data, tmp_path_factory):
     folder = tmp_path_factory.mktemp("devices")
     runs = [(kind, CHANGES, data[kind], folder / kind) for kind in KINDS]
     runs.append(("depth", {"train.batch_size": 5}, data["depth"], folder / "uneven"))
+    runs.append(("video", CHANGES | {"train.mixed_precision": True}, data["video"], folder / "16"))
     with ExitStack() as stack:
         return folder, finish(start(stack, runs, devices=2))
 
@@ -135,6 +136,14 @@ def test_the_logged_figures_are_those_of_the_whole_batch(request, alone, team, k
     for row, expected in zip(run.history, Run(alone / kind).history, strict=True):
         assert row.pop("stage") == expected.pop("stage")
         assert row == pytest.approx(expected, rel=1e-3, abs=1e-5)
+
+
+def test_float16_on_two_devices_learns_as_float32_does(alone, devices):
+    exact, mixed = (
+        [x["loss"] for x in Run(y).history[1:4]] for y in (alone / "video", devices[0] / "16")
+    )
+    assert mixed != exact
+    assert mixed == pytest.approx(exact, rel=0.1)
 
 
 def test_a_lost_worker_stops_the_chief_and_the_same_command_resumes(workers):

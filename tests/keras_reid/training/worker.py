@@ -11,6 +11,7 @@ import sys
 import tensorflow as tf
 
 from data_pipelines.errors import InputError
+from keras_reid.models import factory
 from keras_reid.training.pipeline import train_model
 from tests.tiny_recipes import tiny_recipe
 
@@ -35,5 +36,6 @@ if __name__ == "__main__":
     (cpu,) = tf.config.list_physical_devices("CPU")
     devices = [tf.config.LogicalDeviceConfiguration()] * plan["devices"]
     tf.config.set_logical_device_configuration(cpu, devices)
+    factory.has_gpu = lambda: True
     for run in plan["runs"]:
         print(train(*run), flush=True)
