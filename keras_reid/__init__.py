@@ -46,6 +46,7 @@ if TYPE_CHECKING:
     from serving.export import export_run as export_run
     from serving.server import Server as Server
     from tuning.cluster import train_on_cluster as train_on_cluster
+    from tuning.scanning import on_cluster as on_cluster
     from tuning.sweep import tune_recipe as tune_recipe
 
 _HOMES = {
@@ -68,6 +69,7 @@ _HOMES = {
     "export_run": "serving.export",
     "inspect_data": "keras_reid.inspection.survey",
     "load_recipe": "keras_reid.recipes.recipe",
+    "on_cluster": "tuning.scanning",
     "open_dataset": "data_pipelines.datasets.dataset",
     "open_model": "keras_reid.embedding.opening",
     "rebuild_gallery": "keras_reid.gallery.rebuilding",

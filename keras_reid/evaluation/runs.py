@@ -18,6 +18,7 @@ from keras_reid.evaluation.evaluation import Evaluation
 from keras_reid.evaluation.scoring import score
 from keras_reid.gallery.sources import Source, trace
 from keras_reid.runs.folder import Run
+from keras_reid.tracking.datasets import with_subjects
 
 
 def evaluate_run(
@@ -63,6 +64,7 @@ def evaluate_run(
             f"{data} uses names that {model} was trained on ({some(shared)}). If they are those "
             "people, give --people same. If not, give --people new."
         )
+    dataset = with_subjects(replace(dataset, unlabelled=()), embedder.card.preparation)
     cache = ClipCache(embedder.card.preparation)
     cache.fill(dataset.test)
     return score(embedder, dataset, "test", cache.load, single_shot, rerank, false_accept_rate)

@@ -19,7 +19,7 @@ from data_pipelines.media.fonts import font_for
 from data_pipelines.outputs import Inputs, Output
 from data_pipelines.records import Box, Clip, Track
 from data_pipelines.video.reading import frame_rate, read_frames
-from keras_reid.detection.checking import is_scene
+from keras_reid.detection.crops import first_frame, is_scene
 from keras_reid.gallery.identification import Identification
 
 logger = logging.getLogger(__name__)
@@ -51,7 +51,8 @@ def check_drawing(
     clips: Sequence[Clip], out: str | PathLike[str], force: bool = False, keep: Inputs = ()
 ) -> None:
     """Refuses what `draw_names` could not draw, so that it can be refused before identifying."""
-    if len({clip.path for clip in clips}) != 1 or not all(x.track or is_scene(x) for x in clips):
+    are_scenes = all(each.track or is_scene(first_frame(each)) for each in clips)
+    if len({clip.path for clip in clips}) != 1 or not are_scenes:
         raise InputError("Names are drawn on one whole scene, or on the --tracks of one video.")
     DRAWING.check(out, [*clips, *keep], force)
 

@@ -18,6 +18,7 @@ from keras_reid.embedding.card import ModelCard
 from keras_reid.evaluation.evaluation import Evaluation
 from keras_reid.evaluation.runs import evaluate_run
 from keras_reid.runs.folder import Run
+from keras_reid.tracking.datasets import with_subjects
 
 RunLike = Run | str | PathLike[str]
 
@@ -65,7 +66,8 @@ class Results:
         run = as_run(run)
         card = run.card
         load = ClipCache(card.preparation).load
-        return cls(card, evaluation or evaluate_run(run), run.dataset(), load)
+        dataset = with_subjects(run.dataset(), card.preparation)
+        return cls(card, evaluation or evaluate_run(run), dataset, load)
 
     @cached_property
     def queries(self) -> list[Query]:

@@ -3,8 +3,9 @@
 import hashlib
 import logging
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from os import PathLike
 from pathlib import Path
 
@@ -36,6 +37,8 @@ from keras_reid.tracking.text import read_detections
 logger = logging.getLogger(__name__)
 
 Location = str | PathLike[str]
+Spreader = Callable[[Sequence[Callable[[], Video]]], Iterable[Video]]
+"""Calls each job, anywhere, and gives the results in order."""
 
 
 def scan_videos(
@@ -53,6 +56,7 @@ def scan_videos(
     person_class: str | int | None = None,
     fps: float | None = None,
     glance_rate: float = GLANCE_RATE,
+    spread: Spreader | None = None,
 ) -> Scan:
     """Finds who appears in some videos, and when. The same call resumes a killed one.
 
@@ -72,6 +76,7 @@ def scan_videos(
         person_class: Likewise.
         fps: Frames a second, in place of each video's own or a folder's 25.
         glance_rate: How many frames of each second are searched.
+        spread: Follows the videos in other processes, as `on_cluster` gives it.
     """
     paths = [Path(x) for x in ([videos] if isinstance(videos, str | PathLike) else videos)]
     scan, names, boxes = Scan(out), _names(paths), [Path(x) for x in (detections, tracks) if x]
@@ -92,13 +97,22 @@ def scan_videos(
     given = [each.track for each in clips if each.track]
     embedder = gallery.embedder if gallery else choose_model(model, [])
     check_following(embedder, fps, glance_rate)
-    work = _Work(embedder, detector, found, given, fps, glance_rate)
+    work = _Work(
+        embedder.card.fingerprint,
+        embedder.address if spread else embedder,
+        detector,
+        found,
+        given,
+        fps,
+        glance_rate,
+    )
     with scan.holding():
         earlier = scan.unpublish()
-        followed = [
-            work.follow(path, scan.shelf(name), state, camera or name)
+        jobs = [
+            partial(work.follow, path, path.absolute(), scan.shelf(name), state, camera or name)
             for path, name, state in zip(paths, names, states, strict=True)
         ]
+        followed = list(spread(jobs)) if spread else [job() for job in jobs]
         appearances = [
             each
             for video in followed
@@ -123,30 +137,32 @@ def scan_videos(
 
 @dataclass(frozen=True)
 class _Work:
-    """How each video is followed."""
+    """How each video is followed. Another process is sent only the model's address."""
 
-    embedder: Embedder
+    fingerprint: str
+    model: Embedder | str
     detector: Detector | None
     detections: dict[int, np.ndarray] | None
     tracks: list[Track]
     fps: float | None
     glance_rate: float
 
-    def follow(self, path: Path, shelf: Shelf, state: str, camera: str) -> Video:
+    def follow(self, given: Path, path: Path, shelf: Shelf, state: str, camera: str) -> Video:
         """Fills a video's shelf, unless the same work already has."""
         kind = getattr(self.detector, "__qualname__", "own") if self.detector else None
-        given = [(each.number, each.frames[0]) for each in self.tracks]
-        fingerprint = self.embedder.card.fingerprint
-        key = _digest((state, fingerprint, kind, given, self.fps, self.glance_rate))
-        where = {"path": str(path), "location": str(path.absolute()), "camera": camera}
+        tracks = [(each.number, each.frames[0]) for each in self.tracks]
+        key = _digest((state, self.fingerprint, kind, tracks, self.fps, self.glance_rate))
+        where = {"path": str(given), "location": str(path), "camera": camera}
         if video := shelf.finished(key):
-            logger.info("%s has been followed already.", path)
+            logger.info("%s has been followed already.", given)
             return video.model_copy(update=where)
         shelf.start()
         if fault := _unreadable(path):
             return Video(name=shelf.path.name, fps=1, frames=0, fault=fault, **where)
-        scene = Clip(path)
-        following = Following(scene, self.embedder, self.fps, self.glance_rate)
+        embedder = _open(self.model) if isinstance(self.model, str) else self.model
+        if embedder.card.fingerprint != self.fingerprint:
+            raise InputError(f"A worker has another model at {embedder.address}. Give it the same.")
+        following = Following(Clip(path), embedder, self.fps, self.glance_rate)
         if self.tracks:
             passages = following.given(self.tracks)
         else:
@@ -161,6 +177,11 @@ class _Work:
         )
         shelf.finish(key, video)
         return video
+
+
+@cache
+def _open(address: str) -> Embedder:
+    return choose_model(address, [])
 
 
 def _unreadable(path: Path) -> str | None:

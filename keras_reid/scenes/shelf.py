@@ -27,7 +27,7 @@ class Shelf:
     """A folder with a file for each passage."""
 
     def __init__(self, scan: Path, name: str) -> None:
-        self.path = scan / "tracks" / name
+        self.path = scan.absolute() / "tracks" / name
         self._journal = self.path / "detections.jsonl"
         self._receipt = self.path / "done.json"
 

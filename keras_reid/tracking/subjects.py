@@ -15,7 +15,8 @@ from data_pipelines.memory import MemoryClip
 from data_pipelines.records import Clip, Track
 from data_pipelines.video.preparation import VideoPreparation
 from data_pipelines.video.reading import DEFAULT_FRAME_RATE, frame_rate, read_frames
-from keras_reid.detection.checking import is_scene
+from keras_reid.detection.boxes import areas
+from keras_reid.detection.crops import UPRIGHT, first_frame, is_doubtful, is_empty, is_scene
 from keras_reid.embedding.embedder import Embedder
 from keras_reid.tracking.camera import Thumbnail
 from keras_reid.tracking.following import Following
@@ -27,6 +28,9 @@ logger = logging.getLogger(__name__)
 Opener = Callable[[], Embedder]
 """Gives the model, which only a scene needs."""
 
+_FILLS = 0.5
+"""The share of an upright picture that someone fills, from which it is a large crop of them."""
+
 _SHOWN = 20
 _FEW = 16
 """Up to so many pictures are each searched."""
@@ -34,8 +38,24 @@ _FEW = 16
 
 def find_subjects(clip: Clip, opener: Opener) -> list[Clip | InputError]:
     """A clip for each track, numbered by arrival and from the left, and then any fault."""
-    if not (is_scene(clip) and isinstance(opener().card.preparation, VideoPreparation)):
+    frame = first_frame(clip)
+    if frame is None or not (is_scene(frame) or is_doubtful(frame)):
         return [clip]
+    if not isinstance(opener().card.preparation, VideoPreparation):
+        return [clip]
+    nobody = NoPersonError(f"{clip} shows nobody. Give a clip with a person in view.")
+    if not is_scene(frame):
+        return [nobody if is_empty(clip) else clip]
+    found = _follow(clip, opener())
+    height, width, _ = frame.shape
+    tracks = (each.track for each in found if isinstance(each, Clip) and each.track)
+    largest = max((np.median(areas(np.array(each.boxes))) for each in tracks), default=0)
+    if height >= UPRIGHT * width and largest >= _FILLS * height * width:
+        return [clip]
+    return found or [nobody]
+
+
+def _follow(clip: Clip, embedder: Embedder) -> list[Clip | InputError]:
     glance_rate, kept = GLANCE_RATE, slice(MAX_CLIP_FRAMES)
     if isinstance(clip, MemoryClip) or clip.path.is_dir():
         # Pictures have no frame rate, and may be photos that have nothing to do with each other.
@@ -46,13 +66,11 @@ def find_subjects(clip: Clip, opener: Opener) -> list[Clip | InputError]:
         if 2 * sum(a.follows(b) for a, b in pairwise(first)) < len(first) - 1:
             return [InputError(f"{clip} holds separate photos. Give each as a clip of its own.")]
         glance_rate = DEFAULT_FRAME_RATE if len(first) <= _FEW else GLANCE_RATE
-    following = Following(clip, opener(), glance_rate=glance_rate)
+    following = Following(clip, embedder, glance_rate=glance_rate)
     found = [(each.frames[kept], each.boxes[kept]) for each in following.detected()]
     found.sort(key=lambda each: (each[0][0], each[1][0, 0]))
     clips = [replace(clip, track=as_track(at, *each)) for at, each in enumerate(found, start=1)]
-    if following.fault:
-        return [*clips, following.fault]
-    return [*clips] or [NoPersonError(f"{clip} shows nobody. Give a clip with a person in view.")]
+    return [*clips, following.fault] if following.fault else [*clips]
 
 
 def _all_subjects(clip: Clip, opener: Opener) -> list[Clip]:

@@ -20,6 +20,7 @@ from keras_reid.recipes.recipe import Recipe, RecipeLike, load_recipe
 from keras_reid.report.page import write_report
 from keras_reid.runs.embedder import KerasEmbedder
 from keras_reid.runs.folder import Run
+from keras_reid.tracking.datasets import with_subjects
 from keras_reid.training.selection import OnValidation
 from keras_reid.training.strategy import Team, check_batch_size
 from keras_reid.training.trainer import Trainer
@@ -126,7 +127,7 @@ def _open(data: Path, recipe: Recipe) -> Dataset:
         raise InputError(
             f"Gradient descent needs more named people than {data} has. Set train.steps=0."
         )
-    return dataset
+    return with_subjects(dataset, recipe.input)
 
 
 def _prepare(dataset: Dataset, recipe: Recipe, test: bool) -> ClipCache:

@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+from contextlib import ExitStack
 from pathlib import Path
 
 from data_pipelines.errors import InputError
@@ -23,6 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--forget", type=int, metavar="ID", help="in place of scanning, remove someone from DIR"
     )
+    parser.add_argument("--address", help="a Ray cluster to spread the videos over")
     options.add_following(parser)
     options.add_model(parser)
     options.add_rate(parser)
@@ -39,18 +41,25 @@ def run(args: argparse.Namespace) -> int:
         Scan(args.out).forget(args.forget)
         print(f"Removed #{args.forget} from {args.out}. The videos themselves still show them.")
         return 0
-    scan = scan_videos(
-        args.videos,
-        args.out,
-        args.gallery,
-        args.model,
-        camera=args.camera,
-        false_accept_rate=args.false_accept_rate,
-        tracks=args.tracks,
-        first_frame=args.first_frame,
-        person_class=args.person_class,
-        **options.following(args),
-    )
+    with ExitStack() as held:
+        spread = None
+        if args.address:
+            from tuning.scanning import on_cluster
+
+            spread = held.enter_context(on_cluster(args.address))
+        scan = scan_videos(
+            args.videos,
+            args.out,
+            args.gallery,
+            args.model,
+            camera=args.camera,
+            false_accept_rate=args.false_accept_rate,
+            tracks=args.tracks,
+            first_frame=args.first_frame,
+            person_class=args.person_class,
+            spread=spread,
+            **options.following(args),
+        )
     if args.draw:
         scan.draw()
     index = scan.index

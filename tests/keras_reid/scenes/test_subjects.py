@@ -1,14 +1,19 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from PIL import Image
 
 from data_pipelines.clips import as_clip
+from data_pipelines.datasets.dataset import Dataset
 from data_pipelines.errors import InputError, NoPersonError
+from data_pipelines.records import UNLABELLED, Clip, Tracklet
+from data_pipelines.video.preparation import VideoPreparation
 from keras_reid import track_clips
 from keras_reid.cli.main import main
-from keras_reid.detection.checking import is_scene
+from keras_reid.detection.crops import is_scene
+from keras_reid.tracking.datasets import with_subjects
 from tests.streets import Walk, body, record, street
 
 
@@ -30,13 +35,45 @@ def write_boxes(path, walks, change=lambda box: box):
     ],
 )
 def test_a_cameras_shape_is_a_scene(sizes, expected):
-    assert {is_scene(as_clip(np.zeros((*size, 3), np.uint8))) for size in sizes} == {expected}
+    assert {is_scene(np.zeros((*size, 3), np.uint8)) for size in sizes} == {expected}
 
 
 def test_crops_never_meet_the_detector(gallery, monkeypatch):
     monkeypatch.delattr("keras_reid.detection.detector.find_people")
     (answer,) = gallery.identify(body(1))
     assert (answer.person, "start" in answer.to_dict()) == ("Ada", False)
+
+
+def test_a_crop_in_which_nothing_stands_out_is_left_to_the_detector(gallery, monkeypatch):
+    noise = np.random.default_rng(0).integers(256, size=(128, 64, 3), dtype=np.uint8)
+    assert gallery.identify(noise)[0].status != "no-person"
+    monkeypatch.setattr("keras_reid.detection.detector.find_people", lambda _: np.zeros((0, 5)))
+    answers = gallery.identify([noise, [noise, np.kron(body(1), np.ones((2, 2, 1), np.uint8))]])
+    assert [each.status == "no-person" for each in answers] == [True, False]
+    with pytest.raises(NoPersonError, match="shows nobody"):
+        gallery.enroll("Noise", noise)
+
+
+def test_a_large_crop_is_one_person_whoever_else_shows_at_its_edge(gallery):
+    picture = np.zeros((760, 400, 3), np.uint8)
+    picture[20:740, 10:340], picture[100:250, 350:400] = 200, 200
+    (answer,) = gallery.identify(picture)
+    assert answer.clip.track is None
+
+
+def test_a_data_sets_scenes_become_tracks(gallery, hall, tmp_path, monkeypatch):
+    monkeypatch.setattr("keras_reid.tracking.datasets.open_model", lambda _: gallery.embedder)
+    named = Tracklet(as_clip(photo(5)), "Eve"), Tracklet(as_clip(body(6)), "Flo")
+    passers = (Tracklet(Clip(hall), UNLABELLED, "hall"),)
+    dataset = Dataset(tmp_path, named, (), (), (), unlabelled=passers)
+    cropped = with_subjects(dataset, VideoPreparation())
+    assert cropped.train[0].clip.track.boxes[0] == pytest.approx((20, 6, 24, 48), abs=1)
+    assert cropped.train[1] == named[1]
+    assert [(x.camera, x.clip.track.number) for x in cropped.unlabelled] == [
+        ("hall", number) for number in range(1, 7)
+    ]
+    with pytest.raises(InputError, match=r"has 6 tracks.*which is Ada"):
+        with_subjects(replace(dataset, val=(Tracklet(Clip(hall), "Ada"),)), VideoPreparation())
 
 
 def test_identify_answers_for_each_track_with_its_times(gallery, hall, tmp_path, capsys):
