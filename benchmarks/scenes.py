@@ -3,12 +3,11 @@
     pip install --no-deps trackeval    # It would bring a second OpenCV.
     python -m benchmarks.scenes OUT
 
-Run again with the same OUT, it follows no video twice.
+Run again with the same OUT, it follows no video twice. `benchmarks.scenes_speed` has the times.
 """
 
 import argparse
 import csv
-import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -16,7 +15,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import data_folder, peak_memory_mb, print_table
+from benchmarks.derived_scenes import handheld, mosaic
+from benchmarks.harness import data_folder, print_table
 from data_pipelines.mot import read_tracks
 from data_pipelines.records import Clip, Track
 from data_pipelines.video.cropping import crop
@@ -84,11 +84,16 @@ def _most(counts: Counter[int]) -> int | None:
     return max(counts, key=counts.__getitem__, default=None)
 
 
-def pets(data: Path, scan: Scan, model: Embedder) -> Iterator[tuple[str, object]]:
-    """Returns that were joined, ids that hold two people, and searches that were right."""
-    truth, found = read_tracks(data / "pets2009/s2l1.txt"), passages(scan)
+def pets_truth(data: Path) -> tuple[list[Track], dict[int, str]]:
+    """The true tracks, and the model-labelled person of each number."""
     with (data / "pets2009/people.csv").open() as file:
         who = {int(row["track"]): row["person"] for row in csv.DictReader(file)}
+    return read_tracks(data / "pets2009/s2l1.txt"), who
+
+
+def pets(data: Path, scan: Scan, model: Embedder) -> Iterator[tuple[str, object]]:
+    """Returns that were joined, ids that hold two people, and searches that were right."""
+    (truth, who), found = pets_truth(data), passages(scan)
     ids = {x.number: _most(y) for x, y in zip(truth, votes(truth, found), strict=True)}
     visits, members = defaultdict(list), defaultdict(set)
     for track in sorted(truth, key=lambda each: each.frames[0]):
@@ -124,23 +129,28 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
     out, data, model = parser.parse_known_args()[0].out, data_folder(), open_model("video")
-    scans = {}
-
-    def rows() -> Iterator[list[object]]:
-        for name in (*ANNOTATED, ROOM):
-            start = time.perf_counter()
-            scan = scans[name] = scan_videos(data / name, out / Path(name).stem, model=model)
-            (video,), seconds = scan.index.videos, time.perf_counter() - start
-            scores = ["", "", "", ""]
-            if name in ANNOTATED:
-                found = score(read_tracks((data / name).with_suffix(".txt")), passages(scan))
-                scores = [f"{value:.1f}" for value in found.values()]
-            speed = video.frames / video.fps / seconds
-            yield [video.name, *scores, len(scan.people), f"{speed:.2f}", round(peak_memory_mb())]
-
-    header = ["Video", "HOTA", "IDF1", "Recall", "Precision", "People", "× real time", "Peak MB"]
-    print_table(header, rows())
-    print_table(["PETS", ""], pets(data, scans[PETS], model))
+    out.mkdir(exist_ok=True)
+    if not (out / "mosaic.txt").exists():
+        handheld(data / ANNOTATED[1], out / "handheld.mp4")
+        mosaic(data / ANNOTATED[1], out / "mosaic.mp4", top=40, length=100)
+    videos = [
+        *(data / name for name in (*ANNOTATED, ROOM)),
+        out / "handheld.mp4",
+        out / "mosaic.mp4",
+    ]
+    scans = {x: scan_videos(x, out / x.stem, model=model) for x in videos}
+    scores = {
+        video: score(read_tracks(truth), passages(scan))
+        for video, scan in scans.items()
+        if (truth := video.with_suffix(".txt")).exists()
+    }
+    names = ("IDF1", "HOTA", "Recall", "Precision")
+    rows = [[x.stem, *(f"{own[name]:.1f}" for name in names)] for x, own in scores.items()]
+    means = (np.mean([scores[data / x][name] for x in ANNOTATED]) for name in names)
+    rows.insert(len(ANNOTATED), ["Mean of those three", *(f"{mean:.1f}" for mean in means)])
+    print_table(["Video", *names], rows)
+    print_table(["PETS", ""], pets(data, scans[data / PETS], model))
+    print_table(["one-by-one", ""], [("People", len(scans[data / ROOM].people))])
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Watching a live source for who arrives, who they are, and when they leave."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
@@ -21,6 +22,8 @@ from keras_reid.tracking.glances import GLANCE_RATE, Glance, Observer
 from keras_reid.tracking.target import PATIENCE, Target
 from keras_reid.tracking.tracker import Tracker
 from keras_reid.tracking.trail import Trail
+
+logger = logging.getLogger(__name__)
 
 _SCENE = Clip(Path("<stream>"))
 _FIRST_WEIGHT = 1.5
@@ -155,6 +158,7 @@ def watch_stream(
     embedder.predict(collate([colour_input(embedder).example(1)]))
     (detector or default.find_people)(np.zeros((64, 64, 3), np.uint8))
     with stream:
+        logger.info("Watching. Press Ctrl-C to stop.")
         for moment in stream.moments(1 / GLANCE_RATE, PATIENCE):
             yield from watcher.update(observer.see(moment)) if moment else watcher.finish()
     yield from watcher.finish()

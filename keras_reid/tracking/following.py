@@ -39,7 +39,7 @@ class Following:
         scene: A video, a folder of frames or a photo.
         embedder: A colour model.
         fps: Frames a second, in place of the video's own or a folder's 25.
-        glance_rate: How many frames of each second are searched, at most.
+        glance_rate: How many frames of each second are searched. A moving camera doubles it.
 
     Attributes:
         frames: How many have been read.
@@ -115,9 +115,10 @@ class Following:
     def _filled(self, targets: Sequence[Target], likeness: Likeness, end: int) -> Iterator[Passage]:
         """They came and went somewhere between two glances, so halfway is the best guess."""
         for passage in (each for target in targets for each in target.trail.passages(likeness)):
-            first, last = passage.frames[0] - self._stride // 2, passage.frames[-1]
-            stop = end if last + self._stride >= end else last + (self._stride + 1) // 2
-            frames = np.arange(max(first, 0), stop)
+            first, last = passage.frames[[0, -1]]
+            step = np.diff(passage.frames).min(initial=self._stride)
+            stop = end if last + step >= end else last + (step + 1) // 2
+            frames = np.arange(max(first - step // 2, 0), stop)
             boxes = fill(passage, frames, self._camera.sway(frames))
             yield replace(passage, frames=frames, boxes=boxes)
 
@@ -132,10 +133,9 @@ class Following:
             if frame < (due if is_searched else due + self.fps):
                 observer.skip(moment)
                 continue
-            due = frame + self._stride
-            yield observer.see(
-                moment, None if detections is None else detections.get(frame, _NOBODY)
-            )
+            found = None if detections is None else detections.get(frame, _NOBODY)
+            yield observer.see(moment, found)
+            due = frame + math.ceil(self._stride / (2 if self._camera.is_moving else 1))
 
     def _read(self) -> Iterator[np.ndarray]:
         scene, shape = self._scene, None

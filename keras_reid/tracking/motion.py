@@ -13,6 +13,9 @@ _RESIZING = np.array([0.1, 0.08])
 _TURNING = np.array([0.3, 0.15])
 """How far size and velocity wander in one second."""
 
+_PARALLAX = 1.5
+"""How much further they wander before a moving camera, which moves near things more than far."""
+
 _DEGREES = 8
 """Of the Student's t that errors follow. A detector's are now and then far off."""
 
@@ -37,6 +40,7 @@ class Motion:
         noise = np.diag(np.r_[0, 0, _RESIZING**2 * seconds, 0, 0])
         wander = [[seconds**3 / 3, seconds**2 / 2], [seconds**2 / 2, seconds]]
         noise[np.ix_([0, 1, 4, 5], [0, 1, 4, 5])] = np.kron(wander, np.diag(_TURNING**2))
+        noise *= 1 if np.array_equal(shift, np.eye(3)) else _PARALLAX**2
         step = camera @ step
         self._state = step @ self._state + np.append(shift[:2, 2], np.zeros(4))
         self._covariance = step @ self._covariance @ step.T + noise * self._state[3] ** 2
