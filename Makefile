@@ -3,7 +3,7 @@ DATA ?= ../shared/data
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 SPEED := startup glimpse_speed depth_speed input_speed video_speed matching_speed gallery_speed \
-	serving_speed api_speed interface_speed scaling
+	serving_speed api_speed interface_speed scaling scenes_speed
 
 .PHONY: demo test bench
 

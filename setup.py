@@ -73,6 +73,6 @@ setup(
             "tensorflow-serving-api>=2.21,<2.23",
             "types-PyYAML",
         ],
-        "bench": ["torch>=2.13,<3"],
+        "bench": ["torch>=2.13,<3", "transformers>=5.27,<6"],
     },
 )

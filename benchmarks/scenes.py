@@ -3,7 +3,7 @@
     pip install --no-deps trackeval    # It would bring a second OpenCV.
     python -m benchmarks.scenes OUT
 
-Run again with the same OUT, it follows no video twice. `benchmarks.scenes_speed` has the times.
+`benchmarks.scenes_speed` has the times.
 """
 
 import argparse
@@ -21,7 +21,7 @@ from data_pipelines.mot import read_tracks
 from data_pipelines.records import Clip, Track
 from data_pipelines.video.cropping import crop
 from data_pipelines.video.reading import read_frames
-from keras_reid import Scan, open_model, scan_videos, search_scan
+from keras_reid import Scan, open_model, scan_videos, search_scan, track_video
 from keras_reid.detection.boxes import overlaps, purities
 from keras_reid.embedding.embedder import Embedder
 
@@ -65,7 +65,7 @@ def score(truth: Sequence[Track], found: Sequence[Track]) -> dict[str, float]:
 
 
 def passages(scan: Scan) -> list[Track]:
-    """What `track` would write, each under the id of the person whom the scan took it for."""
+    """The scan's tracks, each under the id of the person whom the scan took it for."""
     return [scan.shelf(name).track(n, x.id) for x in scan.people for name, n in x.passages]
 
 
@@ -134,23 +134,22 @@ def main() -> None:
         handheld(data / ANNOTATED[1], out / "handheld.mp4")
         mosaic(data / ANNOTATED[1], out / "mosaic.mp4", top=40, length=100)
     videos = [
-        *(data / name for name in (*ANNOTATED, ROOM)),
+        *(data / name for name in ANNOTATED),
         out / "handheld.mp4",
         out / "mosaic.mp4",
     ]
-    scans = {x: scan_videos(x, out / x.stem, model=model) for x in videos}
-    scores = {
-        video: score(read_tracks(truth), passages(scan))
-        for video, scan in scans.items()
-        if (truth := video.with_suffix(".txt")).exists()
-    }
+    scores = {}
+    for video in videos:
+        track_video(video, found := out / f"{video.stem}.found.txt", model)
+        scores[video] = score(read_tracks(video.with_suffix(".txt")), read_tracks(found))
+    scans = {x: scan_videos(data / x, out / Path(x).stem, model=model) for x in (PETS, ROOM)}
     names = ("IDF1", "HOTA", "Recall", "Precision")
     rows = [[x.stem, *(f"{own[name]:.1f}" for name in names)] for x, own in scores.items()]
     means = (np.mean([scores[data / x][name] for x in ANNOTATED]) for name in names)
     rows.insert(len(ANNOTATED), ["Mean of those three", *(f"{mean:.1f}" for mean in means)])
     print_table(["Video", *names], rows)
-    print_table(["PETS", ""], pets(data, scans[data / PETS], model))
-    print_table(["one-by-one", ""], [("People", len(scans[data / ROOM].people))])
+    print_table(["PETS", ""], pets(data, scans[PETS], model))
+    print_table(["one-by-one", ""], [("People", len(scans[ROOM].people))])
 
 
 if __name__ == "__main__":

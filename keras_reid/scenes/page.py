@@ -24,7 +24,7 @@ def render_page(index: Index, folder: Path) -> str:
     return environment.get_template("scan.html.jinja").render(
         index=index,
         videos=videos,
-        pictures=lambda person: _pictures(person, folder),
+        pictures={person.id: _pictures(person, folder) for person in index.people},
         enrolling=lambda person: _enrolling(person, videos, folder, index),
         forgetting=f"keras-reid scan --out {shlex.quote(str(folder.absolute()))} --forget ID",
     )

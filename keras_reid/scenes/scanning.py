@@ -33,8 +33,12 @@ from keras_reid.scenes.shelf import Shelf
 from keras_reid.tracking.following import Following, check_following
 from keras_reid.tracking.glances import GLANCE_RATE
 from keras_reid.tracking.text import read_detections
+from keras_reid.tracking.trail import Passage
 
 logger = logging.getLogger(__name__)
+
+_GLIMPSE_WEIGHT, _GLIMPSE_SECONDS = 1.5, 4.0
+"""A track with fewer clear figures, and shorter, is most often a piece of someone else."""
 
 Location = str | PathLike[str]
 Spreader = Callable[[Sequence[Callable[[], Video]]], Iterable[Video]]
@@ -168,7 +172,8 @@ class _Work:
         else:
             detector = shelf.remembering(self.detector or default.find_people)
             detector = detector if self.detector else Finder(detector)
-            passages = following.detected(detector, self.detections)
+            found = following.detected(detector, self.detections)
+            passages = (each for each in found if not _is_glimpse(each, following))
         for number, passage in enumerate(passages):
             shelf.put(number, passage)
         fault = str(following.fault) if following.fault else None
@@ -177,6 +182,12 @@ class _Work:
         )
         shelf.finish(key, video)
         return video
+
+
+def _is_glimpse(passage: Passage, following: Following) -> bool:
+    """Whoever is there for most of what has been read, as in a photo, is not one."""
+    brief = min(_GLIMPSE_SECONDS * following.fps, following.frames / 2)
+    return passage.weight < _GLIMPSE_WEIGHT and len(passage.frames) < brief
 
 
 @cache

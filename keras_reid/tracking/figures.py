@@ -20,8 +20,8 @@ from keras_reid.matching.similarity import centroid, unit
 PICTURE_HEIGHT = 128
 
 _CLEAR = 0.5
-_AT_SIDE = 0.7
-"""The share of someone that is likely to be in view while they are at the picture's side."""
+_SHAPE, _AT_SIDE = 0.4, 0.85
+"""A whole person's width over their height, and the most of one that a box at the side shows."""
 
 _BANDS, _ROWS, _COLUMNS = 6, 6, 12
 """Colours are counted in so many bands, each of so many rows and columns."""
@@ -80,7 +80,8 @@ class Figure:
 def cut_figures(frame: np.ndarray, detections: np.ndarray) -> list[Figure]:
     """A figure for each detection, but for those that are outside the frame."""
     figures, pure = [], purities(detections)
-    pure[np.any(cut_sides(detections, frame.shape[1::-1]), axis=0)[:, 0]] *= _AT_SIDE
+    is_cut = np.any(cut_sides(detections, frame.shape[1::-1]), axis=0)[:, 0]
+    pure[is_cut] *= (detections[is_cut, 2] / detections[is_cut, 3] / _SHAPE).clip(0, _AT_SIDE)
     for row, (left, top, width, height, confidence) in enumerate(detections.tolist()):
         box, scale = (left, top, width, height), min(1, 512 / max(width, height))
         pixels = crop(frame, box, max(round(height * scale), 1), max(round(width * scale), 1))

@@ -11,7 +11,7 @@ from PIL import Image
 from data_pipelines.errors import InputError
 from data_pipelines.media.videos import read_video
 from data_pipelines.mot import read_tracks
-from keras_reid import Gallery, Scan, scan_videos, search_scan
+from keras_reid import Gallery, Scan, scan_videos, search_scan, track_video
 from keras_reid.cli.main import main
 from keras_reid.gallery.drawing import free_place
 from keras_reid.matching.similarity import unit
@@ -170,6 +170,27 @@ def test_the_page_works_offline_and_its_command_enrols(browser, hall, tmp_path, 
     monkeypatch.chdir(scan.path)
     assert main(command[1:]) == 0
     assert gallery.identify(body(5))[0].candidates[0].person == "Eve"
+
+
+def test_a_page_of_many_opens_with_everyone(browser, tmp_path):
+    walks = [Walk(x, 0, 9, x % 4, 20 + 100 * (x // 4), 40 + 100 * (x // 4)) for x in range(12)]
+    scan = scan_videos(record(tmp_path / "hall.mp4", walks, 10), tmp_path / "scan")
+    page = browser.new_page(viewport={"width": 360, "height": 640})
+    page.goto(scan.page.as_uri())
+    page.locator(".everyone a").last.click()
+    assert page.locator("article:target h2").inner_text() == "#12"
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    page.close()
+
+
+def test_a_glimpse_of_someone_half_hidden_is_tracked_but_is_not_a_person(hall, tmp_path):
+    walks = [HALL[0], HALL[4]]
+    rows = [(x + 1, -1, *w.box(x), 1) for w in walks for x in range(w.first, w.last + 1)]
+    rows += [(x + 1, -1, walks[0].box(x)[0], 6, 24, 24, 1) for x in range(14)]
+    np.savetxt(boxes := tmp_path / "det.txt", rows, "%g", ",")
+    assert track_video(hall, tmp_path / "tracks.txt", detections=boxes) == 3
+    people = scan_videos(hall, tmp_path / "scan", detections=boxes).people
+    assert sum(len(each.passages) for each in people) == 2
 
 
 def appearances(people, starts, seed):
