@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -94,7 +95,13 @@ def _name_skipped(clip: Clip, files: list[Path]) -> None:
         if skipped := sorted(
             file.name for file in others if not (is_frame(file) or is_sidecar(file))
         ):
-            logger.warning("%s: skipped what is not a picture: %s.", clip.path, some(skipped))
+            _warn_once(f"{clip.path.absolute()}: skipped what is not a picture: {some(skipped)}.")
+
+
+@lru_cache
+def _warn_once(message: str) -> None:
+    """One command may read a folder several times."""
+    logger.warning("%s", message)
 
 
 def _decode(clip: Clip, files: list[Path]) -> Iterator[np.ndarray]:

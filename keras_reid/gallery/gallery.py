@@ -166,7 +166,7 @@ class Gallery:
         """Says whether two clips show one person, from what the gallery knows of their cameras."""
         clips, (first, second) = [as_clip(one), as_clip(other)], map(_camera, cameras)
         self.people()  # A mistaken path need not wait for a model.
-        clips = [one_subject(clip, lambda: self.embedder) for clip in clips]
+        clips = [one_subject(clip, lambda: self.embedder, can_pick=False) for clip in clips]
         left, right = (centroid(each.vectors) for each in embed_clips(self.embedder, clips))
         with self._roster(false_accept_rate) as (roster, rate):
             verdict = decide_pair(roster, (left, right), (first, second), rate)

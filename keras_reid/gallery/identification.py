@@ -64,11 +64,12 @@ class Identification:
         return str(self.fault) if self.fault else None
 
     def to_dict(self) -> dict[str, Any]:
-        """The answer, ready for JSON. A track's has its first and last frames, counted from 1."""
+        """The answer, ready for JSON. A track's has its first box, and its frames, counted from 1."""
         when: dict[str, Any] = {}
         if (track := self.clip.track) and self.times:
             frames = [track.frames[0] + 1, track.frames[-1] + 1]
             when = {"frames": frames, "start": self.times[0], "end": self.times[1]}
+            when["box"] = [float(side) for side in track.boxes[0]]
         return {
             "clip": str(self.clip),
             "track": self.clip.track and self.clip.track.number,
@@ -88,7 +89,11 @@ class Identification:
         # Names are always in quotes, so that none can pass for a status.
         closest = "" if self.person else f"{self.status}; closest is "
         answer = f'{self.clip}: {closest}"{self.candidates[0].person}" ({in_words(self.chance)})'
-        return answer + (", {:.1f} to {:.1f} s".format(*self.times) if self.times else "")
+        if not ((track := self.clip.track) and self.times):
+            return answer
+        if len(track.frames) == 1:
+            return answer + ", at x={:.0f}, y={:.0f}".format(*track.boxes[0])
+        return answer + ", {:.1f} to {:.1f} s".format(*self.times)
 
 
 def in_words(chance: float | None) -> str:

@@ -1,5 +1,6 @@
 """What a scan knows of its videos and its people."""
 
+import math
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -98,4 +99,4 @@ def clock(seconds: float) -> str:
 
 def in_words(visit: Visit) -> str:
     """A visit, for people to read."""
-    return f"{visit.video} {clock(visit.start)}-{clock(visit.end)}"
+    return f"{visit.video} {clock(visit.start)}-{clock(math.ceil(visit.end))}"

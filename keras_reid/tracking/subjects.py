@@ -89,11 +89,12 @@ def passers(clip: Clip, embedder: Embedder) -> list[Clip]:
     return [each for each in found if isinstance(each, Clip)]
 
 
-def one_subject(clip: Clip, opener: Opener) -> Clip:
+def one_subject(clip: Clip, opener: Opener, can_pick: bool = True) -> Clip:
     """The one person in a clip. If there are several, the error lists them and asks which."""
     found = _all_subjects(clip, opener)
     if len(found) > 1:
-        raise InputError(f"{_listed(clip, found)}\nSay which with --track N. {_to_see(clip)}")
+        fix = f"Say which with --track N. {_to_see(clip)}" if can_pick else "Crop it to one person."
+        raise InputError(f"{_listed(clip, found)}\n{fix}")
     return found[0]
 
 

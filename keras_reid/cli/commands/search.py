@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import logging
 from pathlib import Path
 
 from data_pipelines.errors import InputError
@@ -32,3 +33,5 @@ def run(args: argparse.Namespace) -> None:
         print(json.dumps([match.to_dict() for match in matches], indent=2))
     else:
         print("\n".join(map(str, matches)) or f"{args.scan} holds nobody.")
+        if matches and matches[0].status == "unknown":
+            logging.getLogger(__name__).info("Nobody is a match. The closest come first.")
