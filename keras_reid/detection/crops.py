@@ -8,19 +8,21 @@ import numpy as np
 from data_pipelines.contents import clip_kind
 from data_pipelines.errors import InputError
 from data_pipelines.records import Clip
-from data_pipelines.video.cropping import crop
+from data_pipelines.video.cropping import crop, whole
 from data_pipelines.video.reading import read_frames
-from data_pipelines.windows import spread
 from keras_reid.detection import detector as default
 
-UPRIGHT = 1.4
+_UPRIGHT = 1.4
 """Height over width, from which a picture could be a person's box."""
 
 _CONTRAST = 0.2
 """The log ratio by which something in a band of a crop differs from both of its sides."""
 
 _LEAST_HEIGHT, _BLANK = 40, 8
-_SAMPLES, _AMONG = 3, 64
+_FILLS = 0.4
+"""The share of a picture that a box covers, from which the picture is that person's crop."""
+
+_SAMPLES, _APART = 3, 10
 _WINDOW, _AROUND = 256, 1.6
 
 
@@ -36,7 +38,7 @@ def is_scene(frame: np.ndarray | None) -> bool:
     """Whether a frame has a camera's shape. A crop is narrow, or small."""
     height, width = (0, 0) if frame is None else frame.shape[:2]
     is_upright_video = width >= 360 and height < 2 * width
-    return width >= 240 and (height < UPRIGHT * width or is_upright_video)
+    return width >= 240 and (height < _UPRIGHT * width or is_upright_video)
 
 
 def is_doubtful(frame: np.ndarray) -> bool:
@@ -49,13 +51,34 @@ def is_doubtful(frame: np.ndarray) -> bool:
 
 def is_empty(clip: Clip) -> bool:
     """Whether some frames of a crop are all doubtful, and the detector sees nobody in any."""
+    frames = _samples(clip)
+    return bool(frames) and all(map(is_doubtful, frames)) and not any(map(len, map(_sizes, frames)))
+
+
+def is_large_crop(clip: Clip, first: np.ndarray) -> bool:
+    """Whether one person fills a clip that has a camera's shape, so that it needs no cropping."""
+    height, width, _ = first.shape
+
+    def is_filled(frame: np.ndarray) -> bool:
+        sizes = _sizes(frame).clip(0, (width, height))
+        # A whole person is cut out of a squat picture, which would pass for half of one.
+        is_kept = (height >= _UPRIGHT * width) | (sizes[:, 1] < 2 * sizes[:, 0])
+        return bool((is_kept & (sizes.prod(axis=1) >= _FILLS * height * width)).any())
+
+    return height >= width and all(map(is_filled, _samples(clip)))
+
+
+def _samples(clip: Clip) -> list[np.ndarray]:
     try:
-        frames = list(islice(read_frames(clip), _AMONG))
+        return list(islice(read_frames(clip, True), 0, _SAMPLES * _APART, _APART))
     except InputError:
-        return False
-    frames = [frames[at] for at in spread(len(frames), _SAMPLES)]
-    windows = (around(x, (0, 0, *x.shape[1::-1]))[0] for x in frames)
-    return all(map(is_doubtful, frames)) and not any(len(default.find_people(x)) for x in windows)
+        return []
+
+
+def _sizes(frame: np.ndarray) -> np.ndarray:
+    """The width and height of everyone whom the detector finds in a small copy of a frame."""
+    window, placed = around(frame, whole(frame))
+    return default.find_people(window)[:, 2:4] * len(frame) / placed[3]
 
 
 def around(frame: np.ndarray, box: tuple[float, ...]) -> tuple[np.ndarray, np.ndarray]:

@@ -64,7 +64,7 @@ class Identification:
         return str(self.fault) if self.fault else None
 
     def to_dict(self) -> dict[str, Any]:
-        """The answer, ready for JSON. A track's has its first box, and its frames, counted from 1."""
+        """The answer, ready for JSON. A track's has its first box, and its frames from 1."""
         when: dict[str, Any] = {}
         if (track := self.clip.track) and self.times:
             frames = [track.frames[0] + 1, track.frames[-1] + 1]

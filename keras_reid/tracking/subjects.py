@@ -15,8 +15,7 @@ from data_pipelines.memory import MemoryClip
 from data_pipelines.records import Clip, Track
 from data_pipelines.video.preparation import VideoPreparation
 from data_pipelines.video.reading import DEFAULT_FRAME_RATE, frame_rate, read_frames
-from keras_reid.detection.boxes import areas
-from keras_reid.detection.crops import UPRIGHT, first_frame, is_doubtful, is_empty, is_scene
+from keras_reid.detection.crops import first_frame, is_doubtful, is_empty, is_large_crop, is_scene
 from keras_reid.embedding.embedder import Embedder
 from keras_reid.tracking.camera import Thumbnail
 from keras_reid.tracking.following import Following
@@ -27,9 +26,6 @@ logger = logging.getLogger(__name__)
 
 Opener = Callable[[], Embedder]
 """Gives the model, which only a scene needs."""
-
-_FILLS = 0.5
-"""The share of an upright picture that someone fills, from which it is a large crop of them."""
 
 _SHOWN = 20
 _FEW = 16
@@ -46,13 +42,7 @@ def find_subjects(clip: Clip, opener: Opener) -> list[Clip | InputError]:
     nobody = NoPersonError(f"{clip} shows nobody. Give a clip with a person in view.")
     if not is_scene(frame):
         return [nobody if is_empty(clip) else clip]
-    found = _follow(clip, opener())
-    height, width, _ = frame.shape
-    tracks = (each.track for each in found if isinstance(each, Clip) and each.track)
-    largest = max((np.median(areas(np.array(each.boxes))) for each in tracks), default=0)
-    if height >= UPRIGHT * width and largest >= _FILLS * height * width:
-        return [clip]
-    return found or [nobody]
+    return [clip] if is_large_crop(clip, frame) else _follow(clip, opener()) or [nobody]
 
 
 def _follow(clip: Clip, embedder: Embedder) -> list[Clip | InputError]:

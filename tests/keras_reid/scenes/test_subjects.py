@@ -1,6 +1,7 @@
 import json
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -48,7 +49,7 @@ def test_a_crop_in_which_nothing_stands_out_is_left_to_the_detector(gallery, mon
     noise = np.random.default_rng(0).integers(256, size=(128, 64, 3), dtype=np.uint8)
     assert gallery.identify(noise)[0].status != "no-person"
     monkeypatch.setattr("keras_reid.detection.detector.find_people", lambda _: np.zeros((0, 5)))
-    answers = gallery.identify([noise, [noise, np.kron(body(1), np.ones((2, 2, 1), np.uint8))]])
+    answers = gallery.identify([noise, [*10 * [noise], cv2.resize(body(1), (64, 128))]])
     assert [each.status == "no-person" for each in answers] == [True, False]
     with pytest.raises(NoPersonError, match="shows nobody"):
         gallery.enroll("Noise", noise)
