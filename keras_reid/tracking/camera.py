@@ -59,6 +59,9 @@ class Thumbnail:
 class Camera:
     """Follows the background from frame to frame.
 
+    Args:
+        keeps_path: Whether to keep what `sway` needs, which is 24 bytes for each frame in motion.
+
     Attributes:
         is_moving: Whether it had moved when it was last asked for its shift.
     """
@@ -67,7 +70,7 @@ class Camera:
         self.is_moving = False
         self._last: Thumbnail | None = None
         self._shift, self._keeps_path = STILL, keeps_path
-        self._path = array("d", [0, 0, 0])
+        self._frame, self._path = 0, array("d", [0, 0, 0])
 
     def follow(self, frame: int, pixels: np.ndarray, people: np.ndarray) -> Thumbnail:
         """Takes in a later frame, given the boxes of `people` in an earlier one."""
@@ -77,7 +80,11 @@ class Camera:
             self._shift = shift @ self._shift
             if self._keeps_path and (self.is_moving or last.is_moved_by(shift)):
                 centre = np.array([*pixels.shape[1::-1], 2]) / 2
-                self._path.extend([frame, *self._path[-2:] + (shift @ centre - centre)[:2]])
+                since, x, y = self._path[-3:]
+                if since < self._frame:
+                    self._path.extend([self._frame, x, y])
+                self._path.extend([frame, *(shift @ centre - centre)[:2] + (x, y)])
+        self._frame = frame
         return self._last
 
     def take_shift(self) -> np.ndarray:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+from scipy.ndimage import uniform_filter1d
 
 from data_pipelines.records import Track
 from keras_reid.detection.boxes import centres
@@ -19,6 +19,8 @@ _LEAST_WEIGHT = 2.5
 """Clear figures on each side of a change of person."""
 
 _PICTURES = 3
+_STEADYING = 1.5
+"""Glances on either side over which a box is averaged. A stride swings it from one to the next."""
 
 
 @dataclass(frozen=True)
@@ -113,21 +115,20 @@ class Trail:
 
 
 def fill(passage: Passage, frames: np.ndarray, sway: np.ndarray) -> np.ndarray:
-    """A box in each of some consecutive frames, by which the camera had moved everything `sway`.
-
-    Sizes are steadied, and places are not.
-    """
+    """A steady box in each of some consecutive frames, in which the camera had moved by `sway`."""
     known, boxes = passage.frames, passage.boxes
-    places = centres(boxes) - sway[known - frames[0]]
-    sizes = gaussian_filter1d(boxes[:, 2:], 1.0, axis=0, mode="nearest")
-    filled = np.column_stack([np.interp(frames, known, x) for x in (*places.T, *sizes.T)])
-    if len(known) > 1:
-        # Past either end they walk on as they did there.
-        speeds = np.diff(places, axis=0) / np.diff(known)[:, None]
-        filled[:, :2] += np.minimum(frames - known[0], 0)[:, None] * speeds[0]
-        filled[:, :2] += np.maximum(frames - known[-1], 0)[:, None] * speeds[-1]
-    filled[:, :2] += sway - filled[:, 2:] / 2
-    return filled
+    rows = np.column_stack([centres(boxes) - sway[known - frames[0]], boxes[:, 2:]])
+    seen = np.arange(known[0], known[-1] + 1)
+    rows = np.column_stack([np.interp(seen, known, each) for each in rows.T])
+    reach = min(round(_STEADYING * np.diff(known).min(initial=len(seen))), len(seen) - 1)
+    # Mirrored through its ends, a walk goes on as it did there.
+    before, after = seen[0] - frames[0] + reach, frames[-1] - seen[-1] + reach
+    places = np.pad(rows[:, :2], ((before, after), (0, 0)), "reflect", reflect_type="odd")
+    sizes = np.pad(rows[:, 2:], ((before, after), (0, 0)), "edge")
+    places, sizes = (
+        uniform_filter1d(x, 2 * reach + 1, axis=0)[reach:][: len(frames)] for x in (places, sizes)
+    )
+    return np.column_stack([places + sway - sizes / 2, sizes])
 
 
 def _vector(stretches: Sequence[_Stretch]) -> np.ndarray:
