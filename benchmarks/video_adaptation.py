@@ -28,7 +28,7 @@ from keras_reid.matching.calibration import learn_camera
 from keras_reid.matching.decision import decide
 from keras_reid.matching.roster import Roster
 from keras_reid.matching.similarity import centroid, set_similarity
-from keras_reid.ready.opening import open_ready
+from keras_reid.ready.building import build_ready
 from keras_reid.recipes.recipe import load_recipe
 
 FEW = 5
@@ -36,10 +36,10 @@ MANY = 18
 
 
 class Adapted(Embedder):
-    """The ready model, whose head can be fitted again without encoding any batch twice."""
+    """The ready model in float32, whose head can be refitted without encoding a batch twice."""
 
     def __init__(self) -> None:
-        ready = open_ready("video")
+        ready = build_ready("video")
         self.card, self.address, self._model = ready.card, ready.address, ready.model
         self.load = ClipCache(self.card.preparation).load
         self._frames = load_recipe("video").model["adapt_frames"]

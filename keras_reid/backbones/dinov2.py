@@ -7,10 +7,11 @@ import cv2
 import keras
 import numpy as np
 from keras import ops
-from pydantic import Field
+from pydantic import Field, NonNegativeInt
 
 from data_pipelines.downloads import read_weights
 from data_pipelines.errors import InputError
+from keras_reid.backbones.adapted_dense import AdaptedDense
 from keras_reid.backbones.base import Backbone, BackboneSettings
 
 PATCH = 14
@@ -25,10 +26,12 @@ class DinoV2Settings(BackboneSettings):
         weights: A checkpoint in transformers' layout. Only an explicit null starts at random.
         taps: The blocks whose patch tokens are returned, counted from 1, each through the final
             normalisation. Blocks past the last tap are not built.
+        rank: Above 0, descent changes only adapters of this rank (Hu et al., 2021).
     """
 
     weights: str | None = "facebook/dinov2-small"
     taps: tuple[Annotated[int, Field(ge=1, le=_BLOCKS)], ...] = Field((_BLOCKS,), min_length=1)
+    rank: NonNegativeInt = 0
 
 
 @keras.saving.register_keras_serializable(package="keras_reid")
@@ -40,7 +43,8 @@ class DinoV2(Backbone):
     def __init__(self, settings: Any, **kwargs: Any) -> None:
         super().__init__(settings, **kwargs)
         self.patches = keras.layers.Conv2D(_WIDTH, PATCH, PATCH, name="patches")
-        self.blocks = [_Block(name=f"block{i + 1}") for i in range(max(self.settings.taps))]
+        numbers = range(1, max(self.settings.taps) + 1)
+        self.blocks = [_Block(self.settings.rank, name=f"block{each}") for each in numbers]
         self.norm = _norm("norm")
 
     def build(self, input_shape: tuple[Any, ...]) -> None:
@@ -57,6 +61,9 @@ class DinoV2(Backbone):
         self.positions = self.add_weight(shape, "random_normal", name="positions")
         for layer in (*self.blocks, self.norm):
             layer.build((None, None, _WIDTH))
+        if self.settings.rank:
+            for variable, _ in self._named_weights():
+                variable.trainable = False
 
     def call(self, images: Any, training: bool = False) -> list[Any]:
         cells = self.patches(images)
@@ -123,24 +130,24 @@ class DinoV2(Backbone):
                 (block.contract, [f"{prefix}.mlp.fc2"]),
             ]
         for layer, names in layers:
-            for variable, kind in zip(layer.weights, ("weight", "bias"), strict=True):
+            for variable, kind in zip(layer.weights[:2], ("weight", "bias"), strict=True):
                 yield variable, [f"{name}.{kind}" for name in names]
 
 
 class _Block(keras.layers.Layer):
     """Self-attention and then a perceptron, each normalised first and added to the tokens."""
 
-    def __init__(self, **kwargs: Any) -> None:
+    def __init__(self, rank: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.attention_norm = _norm("attention_norm")
-        self.roles = keras.layers.Dense(3 * _WIDTH, name="roles")
-        self.merge = keras.layers.Dense(_WIDTH, name="merge")
+        self.roles = AdaptedDense(3 * _WIDTH, rank, name="roles")
+        self.merge = AdaptedDense(_WIDTH, rank, name="merge")
         self.mlp_norm = _norm("mlp_norm")
-        self.expand = keras.layers.Dense(4 * _WIDTH, "gelu", name="expand")
-        self.contract = keras.layers.Dense(_WIDTH, name="contract")
+        self.expand = AdaptedDense(4 * _WIDTH, rank, name="expand")
+        self.contract = AdaptedDense(_WIDTH, rank, name="contract")
 
     @property
-    def dense_layers(self) -> tuple[keras.layers.Dense, ...]:
+    def dense_layers(self) -> tuple[AdaptedDense, ...]:
         return self.roles, self.merge, self.expand, self.contract
 
     def build(self, input_shape: tuple[Any, ...]) -> None:
@@ -157,7 +164,8 @@ class _Block(keras.layers.Layer):
         weights = ops.softmax(ops.einsum("bhqc,bhkc->bhqk", query, key) * size**-0.5)
         heard = ops.transpose(ops.matmul(weights, value), (0, 2, 1, 3))
         tokens += self.attention_gain * self.merge(ops.reshape(heard, (-1, count, _WIDTH)))
-        return tokens + self.mlp_gain * self.contract(self.expand(self.mlp_norm(tokens)))
+        hidden = ops.gelu(self.expand(self.mlp_norm(tokens)), approximate=False)
+        return tokens + self.mlp_gain * self.contract(hidden)
 
 
 def _norm(name: str) -> keras.layers.Layer:

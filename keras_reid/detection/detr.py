@@ -40,6 +40,7 @@ class Detr(keras.layers.Layer):
         self.locator = [_dense(_WIDTH, _WIDTH, "relu") for _ in range(2)]
         self.locator.append(_dense(_WIDTH, 4, "sigmoid"))
         self._load()
+        self.built = True
 
     def call(self, pixels: Any) -> tuple[Any, Any]:
         (maps,) = self.trunk(self.trunk.preprocess(pixels))

@@ -14,7 +14,7 @@ def open_model(model: str | PathLike[str]) -> Embedder:
     """Opens a run, an export (or one version of it), `grpc://host:port/name` or a ready model.
 
     A run or an export at the path of a ready model's name comes first.
-    Only a served model is opened without importing TensorFlow.
+    Served and ready models are opened without importing TensorFlow.
     """
     if str(model).startswith(("grpc://", "grpcs://")):
         from serving.client import GrpcEmbedder
@@ -27,17 +27,26 @@ def open_model(model: str | PathLike[str]) -> Embedder:
 
         return KerasEmbedder.from_run(Run(path))
 
-    if (path / "saved_model.pb").exists() or any(path.glob("*/saved_model.pb")):
+    if _is_export(path):
         from serving.saved_model import SavedModelEmbedder
 
         return SavedModelEmbedder(path)
 
-    if str(model) in READY_MODELS:
-        from keras_reid.ready.opening import open_ready
+    if is_ready(model):
+        from keras_reid.ready.embedder import ReadyEmbedder
 
-        return open_ready(str(model))
+        return ReadyEmbedder(str(model))
 
     raise InputError(
         f"{model} is not a model. Give a run's folder, an export's folder, grpc://host:port/name "
         f"or a ready model: {', '.join(READY_MODELS)}."
     )
+
+
+def is_ready(model: str | PathLike[str]) -> bool:
+    """Whether `open_model` takes this for a ready model."""
+    return str(model) in READY_MODELS and not (Run(Path(model)).exists() or _is_export(Path(model)))
+
+
+def _is_export(path: Path) -> bool:
+    return (path / "saved_model.pb").exists() or any(path.glob("*/saved_model.pb"))

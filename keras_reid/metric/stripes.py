@@ -43,7 +43,7 @@ class StripeWhitening(Settings):
         """
         stripes = clips[0].shape[1]
         mean = sum(clip.sum(axis=0, dtype=np.float64) for clip in clips) / sum(map(len, clips))
-        chosen = self._choose_channels(clips, labels, math.ceil(width / stripes))
+        chosen = self.choose_channels(clips, labels, math.ceil(width / stripes))
 
         def rows(clip: np.ndarray) -> np.ndarray:
             steadied = self._steadied(clip)
@@ -55,7 +55,7 @@ class StripeWhitening(Settings):
             kernel = (chosen @ kernel.reshape(stripes, -1, width)).reshape(-1, width)
         return np.ravel(mean).astype(np.float32), kernel
 
-    def _choose_channels(
+    def choose_channels(
         self, clips: Sequence[np.ndarray], labels: np.ndarray, most: int
     ) -> np.ndarray | None:
         """(channels, up to `most`), or None if that step is left out."""

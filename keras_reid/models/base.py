@@ -82,7 +82,7 @@ class ReidModel(Learner):
         logits: tf.Tensor | None = None,
     ) -> Tensors:
         """What `head` returns: normalised, and zero past `count`. Attention defaults to 1."""
-        real = tf.sequence_mask(count, tf.shape(embeddings)[1], tf.float32)[..., None]
+        real = tf.expand_dims(tf.sequence_mask(count, tf.shape(embeddings)[1], tf.float32), -1)
         outputs = {
             "embeddings": tf.math.l2_normalize(embeddings, axis=-1) * real,
             "embedding_count": count,

@@ -127,17 +127,22 @@ class CoAttentionModel(ReidModel):
             self.adapt_head([], [])
 
     def encode(self, batch: Tensors) -> Tensors:
-        count = tf.maximum(batch["count"], 2) if self.settings.mirror_photos else batch["count"]
-        frames = self._real_frames(batch, count)
+        frames = self.list_frames(batch)
+        count = frames.pop("count")
         rows = {stream.name: stream.features_in_chunks(frames) for stream in self.streams}
         return self.by_clip(rows, count)  # (batch, frames, stripes, channels)
+
+    def list_frames(self, batch: Tensors) -> Tensors:
+        """What the streams are given, clip after clip, and each clip's `count` of it."""
+        count = tf.maximum(batch["count"], 2) if self.settings.mirror_photos else batch["count"]
+        return self._real_frames(batch, count) | {"count": count}
 
     def head(self, features: Tensors) -> Tensors:
         vectors = {stream.name: stream.project(features[stream.name]) for stream in self.streams}
         windows, counts = self._windows(vectors, features["count"])
         fused, weights = self._fuse(windows, features["count"])
         counts *= self.settings.snippets
-        real = tf.sequence_mask(counts, dtype=tf.float32)[..., None]
+        real = tf.expand_dims(tf.sequence_mask(counts, dtype=tf.float32), -1)
         return self.outputs(counts, fused, weights * real)
 
     def measure(self, batch: Tensors, training: bool = True) -> Tensors:

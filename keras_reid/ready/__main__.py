@@ -15,15 +15,13 @@ def main() -> None:
     import keras
 
     from keras_reid.backbones.body_parts import BodyPartsSettings
-    from keras_reid.ready.fitting import Schedule, fit
+    from keras_reid.ready.fitting import Schedule, fit, own_tensors
 
     parser = argparse.ArgumentParser("python -m keras_reid.ready", description=__doc__)
     parser.add_argument("out", type=Path, help="a new .safetensors file")
     parser.add_argument("--recipe", type=Path, default=Path(__file__).with_name("video.yaml"))
     parser.add_argument("--workers", type=int, default=os.cpu_count(), help="processes that film")
-    parser.add_argument(
-        "--precision", choices=["mixed_bfloat16", "float32"], default="mixed_bfloat16"
-    )
+    parser.add_argument("--precision", choices=["float32", "mixed_bfloat16"], default="float32")
     for name, field in Schedule.model_fields.items():
         parser.add_argument(
             f"--{name.replace('_', '-')}", type=type(field.default), default=field.default
@@ -37,8 +35,8 @@ def main() -> None:
     settings = BodyPartsSettings(**{name: stream[name] for name in BodyPartsSettings.model_fields})
     schedule = Schedule(**{name: getattr(args, name) for name in Schedule.model_fields})
     keras.config.set_dtype_policy(args.precision)
-    count = schedule.whitening_sites + schedule.sites - 1 + schedule.steps
-    tensors = fit(settings, filmed(count, schedule.people, size, args.workers), schedule)
+    sites = filmed(schedule.all_sites, schedule.people, size, args.workers)
+    tensors = own_tensors(fit(settings, size, sites, schedule))
     safetensors.numpy.save_file(tensors, args.out, {"schedule": schedule.model_dump_json()})
 
 

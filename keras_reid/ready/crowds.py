@@ -14,31 +14,29 @@ from data_pipelines.synthetic.crowd.sites import film_site
 
 SEED = 0
 CAMERAS = 4
-_LOOK_ALIKES = 0.4
+_LOOK_ALIKES = 0.5
 _REMEMBERED = 512
 
 Crops = dict[str, np.ndarray]
 """`frames` and their `parts`: `CAMERAS` in a row of each person."""
 
 
-def filmed(sites: int, people: int, size: tuple[int, int], workers: int) -> Iterator[Crops]:
-    """The crops of `sites` sites with `people` at each, in order, from `workers` processes."""
+def filmed(sites: range, people: int, size: tuple[int, int], workers: int) -> Iterator[Crops]:
+    """The crops of `sites` with `people` at each, in order, from `workers` processes."""
     context = multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(workers, context, cv2.setNumThreads, (0,)) as pool:
         film = partial(_film, people=people, size=size)
-        yield from map_ahead(
-            lambda site: pool.submit(film, site).result(), range(sites), 2 * workers
-        )
+        yield from map_ahead(lambda site: pool.submit(film, site).result(), sites, 2 * workers)
 
 
 def batches(sites: Iterator[Crops], count: int) -> Iterator[tuple[Crops]]:
-    """Batches of one new site and `count - 1` earlier ones, since filming costs more than a step."""
+    """Batches of one new site and `count - 1` earlier ones, which need no filming."""
     rng = np.random.default_rng(SEED)
     seen = deque((next(sites) for _ in range(count - 1)), _REMEMBERED)
     for site in sites:
         chosen = [site, *(seen[index] for index in rng.permutation(len(seen))[: count - 1])]
         batch = {name: np.concatenate([each[name] for each in chosen]) for name in site}
-        yield (batch | {"mirrored": rng.random(len(batch["frames"])) < 0.5},)
+        yield (batch,)
         seen.append(site)
 
 

@@ -1,20 +1,20 @@
 """Fitting the ready model's own weights on synthetic crowds, on TensorFlow or on JAX."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import keras
 import numpy as np
-from keras import ops
 
 from data_pipelines.settings import Settings
-from data_pipelines.synthetic.crowd.tubes import Part
 from keras_reid.backbones.body_parts import BodyParts, BodyPartsSettings
-from keras_reid.backbones.regridding import regrid
+from keras_reid.backbones.part_finder import PARTS
 from keras_reid.metric.moments import Moments
+from keras_reid.metric.stripes import StripeWhitening
 from keras_reid.metric.whitening import whiten
 from keras_reid.ready.crowds import CAMERAS, SEED, Crops, batches
+from keras_reid.ready.descent import Apprentice
 
 
 class Schedule(Settings):
@@ -26,100 +26,86 @@ class Schedule(Settings):
         people: At a site.
         rank: Of the adapters.
         learning_rate: The peak rate.
-        temperature: Divides the cosines in the contrastive loss.
-        whitening_sites: How many further sites the whitening is fitted on.
-        shrinkage: How far their within-person covariance is pulled towards the identity.
+        kept_share: Of what the adapters learnt. Going only part of the way keeps more of what the
+            network knew of real pictures (Wortsman et al., 2022).
+        whitening_sites: How many further sites the closed form is fitted on.
+        channel_shrinkage: How far a part's within-person covariance is pulled to the identity.
+        shrinkage: The same for the whole person's.
     """
 
-    steps: int = 2000
-    sites: int = 4
-    people: int = 32
-    rank: int = 8
-    learning_rate: float = 1e-3
-    temperature: float = 0.07
-    whitening_sites: int = 128
+    steps: int = 900
+    sites: int = 1
+    people: int = 12
+    rank: int = 16
+    learning_rate: float = 1.5e-3
+    kept_share: float = 0.6
+    whitening_sites: int = 120
+    channel_shrinkage: float = 0.5
     shrinkage: float = 0.5
 
-
-class Apprentice(keras.Model):
-    """Teaches a backbone where the parts are, and that a person outscores all strangers.
-
-    A quarter of a site's strangers share the camera and the background, and many are dressed
-    alike, so only the person can be relied on.
-    """
-
-    def __init__(self, backbone: BodyParts, schedule: Schedule) -> None:
-        super().__init__(autocast=False)
-        self.backbone, self.schedule = backbone, schedule
-        ours = {id(weight) for _, weight in backbone.learnt()}
-        for weight in backbone.weights:
-            weight.trainable &= id(weight) in ours
-        backbone.whitening.trainable = False
-        for _, dense in backbone.adapted():
-            start = keras.initializers.RandomNormal(0, dense.kernel.shape[0] ** -0.5)
-            dense.enable_lora(schedule.rank, a_initializer=start)
-        self.built = True
-
-    def call(self, crops: Any) -> Any:
-        return self.backbone.describe(self.backbone.preprocess(_mirrored(crops, "frames")))
-
-    def compute_loss(self, x: Any, y: Any, y_pred: Any, *args: Any, **kwargs: Any) -> Any:
-        logits, streams = y_pred
-        parts = ops.one_hot(ops.cast(_mirrored(x, "parts"), "int32"), len(Part))
-        shares = regrid(parts, *logits.shape[1:3])
-        finding = ops.mean(ops.categorical_crossentropy(shares, logits, from_logits=True))
-        return finding + sum(contrast(each, self.schedule.temperature) for each in streams)
-
-
-def contrast(vectors: Any, temperature: float) -> Any:
-    """The mean loss of picking one other view of a person from among all views of others."""
-    index = ops.arange(ops.shape(vectors)[0])
-    is_same = ops.equal(index[:, None] // CAMERAS, index // CAMERAS)
-    is_pair = ops.cast(is_same & ops.not_equal(index[:, None], index), "float32")
-    logits = ops.matmul(vectors, ops.transpose(vectors)) / temperature
-    strangers = ops.logsumexp(ops.where(is_same, -1e4, logits), axis=1, keepdims=True)
-    return ops.sum(is_pair * ops.softplus(strangers - logits)) / ops.sum(is_pair)
+    @property
+    def all_sites(self) -> range:
+        """The numbers of the sites that `fit` reads."""
+        return range(self.sites - 1 + self.steps + self.whitening_sites)
 
 
 def fit(
-    settings: BodyPartsSettings, sites: Iterable[Crops], schedule: Schedule
-) -> dict[str, np.ndarray]:
-    """The tensors that `BodyParts` loads. The first `sites` are kept for the whitening."""
+    settings: BodyPartsSettings, size: tuple[int, int], sites: Iterator[Crops], schedule: Schedule
+) -> BodyParts:
+    """Adapts DINOv2 by descent on the first of `sites`, and whitens on the rest."""
     keras.utils.set_random_seed(SEED)
-    sites = iter(sites)
-    held_out = list(itertools.islice(sites, schedule.whitening_sites))
-    backbone = BodyParts(settings)
-    backbone.build(held_out[0]["frames"].shape)
+    dinov2 = settings.dinov2.model_copy(update={"rank": schedule.rank})
+    backbone = BodyParts(settings.model_copy(update={"dinov2": dinov2}))
+    backbone.build((None, *size, 3))
     backbone.dinov2.load_pretrained()
     backbone.resnet.load_pretrained()
+    lessons = batches(itertools.islice(sites, schedule.sites - 1 + schedule.steps), schedule.sites)
+    Apprentice(backbone.dinov2, backbone.finder).learn(
+        lessons, schedule.steps, schedule.learning_rate
+    )
+    for _, dense in backbone.adapted():
+        dense.up.assign(schedule.kept_share * dense.up)
+    describer = Describer(backbone)
+    parts = np.concatenate([describer.predict_on_batch(site["frames"]) for site in sites])
+    fit_head(backbone, list(parts.reshape(-1, CAMERAS, *parts.shape[1:])), schedule)
+    return backbone
 
-    apprentice, warmup = Apprentice(backbone, schedule), schedule.steps // 12
-    rate = keras.optimizers.schedules.CosineDecay(
-        0.0, schedule.steps - warmup, warmup_target=schedule.learning_rate, warmup_steps=warmup
-    )
-    apprentice.compile(keras.optimizers.AdamW(rate, 0.02, beta_2=0.98, global_clipnorm=3.0))
-    apprentice.fit(
-        batches(sites, schedule.sites), steps_per_epoch=schedule.steps, shuffle=False, verbose=2
-    )
 
-    moments = (_moments(apprentice, site) for site in held_out)
-    mean, kernel, variances = whiten(
-        sum(moments, next(moments)), settings.width, schedule.shrinkage
+def fit_head(backbone: BodyParts, people: Sequence[np.ndarray], schedule: Schedule) -> None:
+    """Sets the last two layers in closed form, from each person's (views, parts, channels)."""
+    labels, channels = np.arange(len(people)), backbone.settings.channels
+    stripes = StripeWhitening(channel_shrinkage=schedule.channel_shrinkage, frame_weight=1)
+    choice = stripes.choose_channels(people, labels, channels)
+    moments = Moments.of_clips(people, labels, lambda own: (own @ choice).reshape(len(own), -1))
+    # The channels that tell least here are those that carry over worst to real people. Each is
+    # weighted by the share of its variance that is the person's, which shrinkage then respects.
+    within, total = (
+        each.diagonal().reshape(-1, channels).sum(axis=0)
+        for each in (moments.within, moments.total)
     )
+    shares = (1 - within / total * CAMERAS / (CAMERAS - 1)).clip(0.01)
+    moments = moments.scaled(np.tile(shares, PARTS))
+    mean, kernel, variances = whiten(moments, backbone.width, schedule.shrinkage)
+    backbone.choice.kernel.assign(choice * shares)
     backbone.whitening.set_weights([kernel, -mean @ kernel])
     backbone.variances.assign(variances)
+
+
+def own_tensors(backbone: BodyParts) -> dict[str, np.ndarray]:
+    """What `BodyParts.load_pretrained` reads from our file."""
     tensors = dict(backbone.learnt())
     for name, dense in backbone.adapted():
-        tensors |= {f"{name}/down": dense.lora_kernel_a, f"{name}/up": dense.lora_kernel_b}
+        tensors |= {f"{name}/down": dense.down, f"{name}/up": dense.up}
     return {name: np.ascontiguousarray(each, np.float16) for name, each in tensors.items()}
 
 
-def _mirrored(crops: Any, name: str) -> Any:
-    flags = ops.reshape(crops["mirrored"], (-1,) + (1,) * (len(crops[name].shape) - 1))
-    return ops.where(flags, ops.flip(crops[name], 2), crops[name])
+class Describer(keras.Model):
+    """`BodyParts.describe`, compiled by whichever backend is in use."""
 
+    def __init__(self, backbone: BodyParts) -> None:
+        super().__init__(autocast=False)
+        self.backbone = backbone
+        self.built = True
 
-def _moments(apprentice: Apprentice, site: Crops) -> Moments:
-    count = len(site["frames"])
-    _, streams = apprentice.predict_on_batch(site | {"mirrored": np.zeros(count, bool)})
-    return Moments.of(np.hstack(streams), np.arange(count) // CAMERAS)
+    def call(self, frames: Any) -> Any:
+        return self.backbone.describe(self.backbone.preprocess(frames))

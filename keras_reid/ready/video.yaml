@@ -12,11 +12,9 @@ model:
     inputs: [rgb]
     backbone: body_parts
     weights: crowds-1
-    dinov2: {weights: facebook/dinov2-small, taps: [9]}
+    dinov2: {weights: facebook/dinov2-small, taps: [3, 6, 9]}
     resnet: {weights: timm/resnet18.tv_in1k, depth: 18, taps: [0, 4, 6]}
-    refitted: 0
-    channels: [96, 48]
-    width: 768
+    channels: 128
     trainable: false
   width: 512
   sharpness: 8

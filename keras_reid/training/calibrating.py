@@ -5,7 +5,7 @@ from data_pipelines.datasets.dataset import Dataset
 from keras_reid.embedding.embedder import Embedder
 from keras_reid.evaluation.scoring import embed_tracklets
 from keras_reid.matching.strangers import Strangers, sample_clips
-from keras_reid.ready.opening import STRANGERS
+from keras_reid.ready.description import STRANGERS
 from keras_reid.training.closed_form import ClosedForm
 
 _ENOUGH_PEOPLE = 10

@@ -8,7 +8,7 @@ import keras_reid
 from data_pipelines.preparation import collate
 from data_pipelines.synthetic.crowd.sites import film_site
 from keras_reid.cli.main import main
-from keras_reid.ready.opening import STRANGERS
+from keras_reid.ready.description import STRANGERS
 from tests.hub import skip_without_hub
 
 PEOPLE = 5

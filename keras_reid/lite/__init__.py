@@ -1,0 +1,1 @@
+"""Running our Keras layers on LiteRT, which starts and computes faster than TensorFlow."""
