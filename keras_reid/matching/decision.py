@@ -24,9 +24,6 @@ CANDIDATES = 5
 _PRIOR_PEOPLE = 3
 """The model's own strangers count as this many of a site's, since they came from another."""
 
-_MARGIN = 2
-"""Half of the rate is aimed at. Aiming at a limit itself would pass it at every other site."""
-
 _ASKING = object()
 
 Status = Literal["known", "unknown", "unsure"]
@@ -93,7 +90,7 @@ def decide_pair(
     roster: Roster, vectors: Sequence[np.ndarray], cameras: Sequence[str | None], rate: float
 ) -> Verdict:
     """As `decide` would answer for the second clip, if the first alone were enrolled."""
-    look = Look("", vectors[0], roster.crowds.get(cameras[0]))
+    look = Look("", vectors[0], cameras[0], roster.crowds.get(cameras[0]))
     return _judge(roster, _View.of(roster, vectors[1], cameras[1]), [[look]], rate, 1)
 
 
@@ -101,6 +98,7 @@ class _View(NamedTuple):
     """A clip, and the crowd that stands for its camera: its own, or one that it resembles."""
 
     vector: np.ndarray
+    camera: str | None
     crowd: Crowd | None
     is_own: bool
     is_calibrated: bool
@@ -114,30 +112,35 @@ class _View(NamedTuple):
         is_own = camera in roster.crowds and (camera is not None or len(roster.crowds) == 1)
         is_calibrated = bool(crowd and crowd.footage and (is_own or camera is None))
         if len(company) + 1 >= MIN_PEOPLE and not (is_own and is_calibrated):
-            return cls(vector, Crowd({_ASKING: vector, **dict(enumerate(company))}), True, False)
-        return cls(vector, crowd, is_own, is_calibrated)
+            crowd = Crowd({_ASKING: vector, **dict(enumerate(company))})
+            is_own, is_calibrated = True, False
+        return cls(vector, camera, crowd, is_own, is_calibrated)
 
 
 def _judge(
     roster: Roster, view: _View, people: list[list[Look]], rate: float, size: int
 ) -> Verdict:
     """Tests the closest of `people`, who were picked from a gallery of `size`."""
-    vector, crowd, is_own, is_calibrated = view
+    vector, camera, crowd, is_own, is_calibrated = view
     scored = [[_Pair(vector, crowd, look) for look in looks] for looks in people]
     scored.sort(key=lambda pairs: -max(pair.score for pair in pairs))
     candidates = tuple(
         Candidate(pairs[0].look.person, max(pair.score for pair in pairs))
         for pairs in scored[:CANDIDATES]
     )
-    score, chances = candidates[0].score, _MARGIN * size * len(scored[0])
+    score, looks = candidates[0].score, size * len(scored[0])
 
     # Where neither camera's own mean is known, what they share cannot be told from a likeness.
     sound = [pair for pair in scored[0] if is_own or pair.look.crowd]
-    tests = [(pair.score, law) for pair in sound if (law := pair.law(roster.strangers))]
+    tests = [
+        (pair.score, law, looks * _margin(camera, pair.look.camera))
+        for pair in sound
+        if (law := pair.law(roster.strangers))
+    ]
     if not tests:
         typical = 0 if crowd else 1 - (roster.strangers.variance if roster.strangers else 2)
         return Verdict("unsure" if score > typical else "unknown", candidates, 1.0, None)
-    own, law = min(tests, key=lambda test: test[1].chance(test[0]))
+    own, law, chances = min(tests, key=lambda test: test[2] * test[1].chance(test[0]))
     needed, chance = law.score(rate / chances), min(chances * law.chance(own), 1)
     threshold = min(needed + score - own, 1)
     if own >= needed:
@@ -145,6 +148,17 @@ def _judge(
     is_close = score >= law._replace(degrees=np.inf).score(rate / chances)
     status: Status = "unsure" if is_close and not is_calibrated else "unknown"
     return Verdict(status, candidates, threshold, chance)
+
+
+def _margin(one: str | None, other: str | None) -> float:
+    """By how much the rate is undercut, since aiming at a limit would pass it at every other site.
+
+    Strangers under one camera may also share a heading, a light and a backdrop, and so come close
+    about twice as often as under two. A true match is clearer there, and can afford it.
+    """
+    if one is None or other is None:
+        return 2
+    return 3 if one == other else 1.5
 
 
 class _Pair:

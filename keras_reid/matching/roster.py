@@ -27,6 +27,7 @@ class Look:
 
     person: str
     vector: np.ndarray
+    camera: str | None
     crowd: Crowd | None
 
 
@@ -124,7 +125,7 @@ class Roster:
                 crowd = self.crowds.get(camera)
                 clips = vectors[[each == camera for each in cameras]]
                 groups = group_alike(clips, self.likeness(crowd))
-                looks += [Look(person, each, crowd) for each in groups]
+                looks += [Look(person, each, camera, crowd) for each in groups]
             self._looks[person] = looks
         return self._looks[person]
 

@@ -61,6 +61,15 @@ def test_few_strangers_are_named_whatever_the_cameras_add(enrolled, passers):
     assert np.mean(right) >= (0.9 if passers else 0.5 * (enrolled > 2))
 
 
+def test_a_likeness_counts_for_less_under_the_enrolling_camera():
+    site = Site(0)
+    people = site.people(5)
+    roster, clip = site.roster(people), site.film(people[:1], "a")[0]
+    same, unsaid, other = (decide(roster, clip, camera) for camera in ("a", None, "b"))
+    assert same.threshold > unsaid.threshold > other.threshold
+    assert same.chance == pytest.approx(2 * other.chance)
+
+
 def test_a_camera_with_one_person_cannot_lend_them_to_its_strangers():
     site = Site(0, tint=2)
     vectors = np.vstack([site.film(site.people(6), "a"), site.film(site.people(1), "b")])
@@ -94,10 +103,10 @@ def test_a_model_that_knows_its_people_is_not_trusted_beyond_their_directions():
     rng = np.random.default_rng(0)
     corners = np.eye(6, dtype=np.float32) - 1 / 6
     strangers = rng.normal(size=(1500, 6))
-    roster = Roster(list("012345"), ["a"] * 6, unit(corners), {}, Strangers.among(6, None))
-    names = named(roster, unit(strangers - strangers.mean(axis=1, keepdims=True)), "a")
+    roster = Roster(list("012345"), [None] * 6, unit(corners), {}, Strangers.among(6, None))
+    names = named(roster, unit(strangers - strangers.mean(axis=1, keepdims=True)), None)
     assert np.mean([bool(name) for name in names]) == pytest.approx(0.025, abs=0.01)
-    assert named(roster, unit(corners), "a") == list("012345")
+    assert named(roster, unit(corners), None) == list("012345")
 
 
 def test_a_large_gallery_finds_what_exact_scoring_does():
