@@ -107,21 +107,27 @@ def pets(data: Path, scan: Scan, model: Embedder) -> Iterator[tuple[str, object]
     yield "Returns joined", f"{joined} of {len(returns)}"
     yield "Ids whose tracks are of different people", sum(len(x) > 1 for x in members.values())
 
-    # The query is the true box that others overlap least, nearest the middle of a first visit.
-    queries, table = {}, by_frame(truth)
-    for person, (first, *_) in ((x, own) for x, own in visits.items() if len(own) > 1):
+    def is_found(person: str, picture: np.ndarray | None) -> bool:
+        ranked = [each.id for each in search_scan(scan, picture, model)]
+        stranger = next(at for at, x in enumerate(ranked) if members[x] - {person})
+        return {ids[each.number] for each in visits[person][1:]} <= set(ranked[:stranger])
+
+    # The best query is the true box that others overlap least, nearest the middle of a first visit.
+    table, best, others = by_frame(truth), [], []
+    firsts = {person: own[0] for person, own in visits.items() if len(own) > 1}
+    chosen = {}
+    for person, first in firsts.items():
         index, middle = truth.index(first), np.mean(first.frames)
         pure = {x: purities(table[x][1])[table[x][0] == index].item() for x in first.frames}
-        frame = max(pure, key=lambda x: (pure[x], -abs(x - middle)))
-        queries[person] = frame, first.boxes[first.frames.index(frame)]
-    right = 0
+        chosen[person] = max(pure, key=lambda x: (pure[x], -abs(x - middle)))
     for frame, pixels in enumerate(read_frames(Clip(data / PETS))):
-        for person, (_, box) in (each for each in queries.items() if each[1][0] == frame):
-            matches = search_scan(scan, crop(pixels, box, round(box[3]), round(box[2])), model)
-            ranked = [each.id for each in matches]
-            stranger = next(at for at, x in enumerate(ranked) if members[x] - {person})
-            right += {ids[each.number] for each in visits[person][1:]} <= set(ranked[:stranger])
-    yield "Searches with every other visit above every stranger", f"{right} of {len(queries)}"
+        for person, first in (each for each in firsts.items() if frame in each[1].frames):
+            box = first.boxes[first.frames.index(frame)]
+            picture = crop(pixels, box, round(box[3]), round(box[2]))
+            best += [is_found(person, picture)] if frame == chosen[person] else []
+            others += [is_found(person, picture)] if frame % 10 == 0 else []
+    yield "Searches with every other visit above every stranger", f"{sum(best)} of {len(best)}"
+    yield "The same from every tenth frame, hidden or not", f"{sum(others)} of {len(others)}"
 
 
 def main() -> None:

@@ -1,7 +1,8 @@
 """Which passages show one person.
 
 Likeness only proposes: it gathers the passages that might be one person. Each is then judged by
-the gallery's own rule, with everyone else in the footage as its camera's strangers.
+the gallery's own rule, with everyone else in the footage as its camera's strangers. Under one
+camera it must also be as close as someone is to themselves.
 """
 
 from collections.abc import Sequence
@@ -17,6 +18,13 @@ from keras_reid.matching.roster import Roster
 from keras_reid.matching.strangers import Strangers
 
 _NEVER = 1e9
+_KIN, _KIN_ACROSS = 0.5, 0.7
+"""The share of strangers' squared distance within which two may be one person: under one camera,
+and under two."""
+
+_CLOSE, _NOISE = 0.28, 0.15
+"""The share within which one camera's views of a person mostly fall, and what the error of a
+single figure adds to it. People who only dress alike come beyond it."""
 
 
 class Appearance(NamedTuple):
@@ -58,8 +66,12 @@ def group(appearances: Sequence[Appearance], strangers: Strangers | None, rate: 
     if len(appearances) < 2:
         return Grouping(*np.zeros((2, len(appearances)), int))
     vectors, cameras = np.array([x.vector for x in appearances]), [x.camera for x in appearances]
-    apart = together(appearances)
-    kin = _gather(vectors, cameras, apart, strangers)
+    distances = _distances(vectors, cameras, strangers)
+    camera = np.unique(cameras, return_inverse=True)[1]
+    distances[camera[:, None] != camera] *= _KIN / _KIN_ACROSS
+    distances[together(appearances)] = _NEVER
+    kin = fcluster(linkage(squareform(distances, checks=False), "average"), _KIN, "distance")
+    noise = _NOISE / np.array([each.weight for each in appearances]).clip(1)
     people = kin.copy()
     for label in np.unique(kin):
         alike = np.flatnonzero(kin == label).tolist()
@@ -71,15 +83,22 @@ def group(appearances: Sequence[Appearance], strangers: Strangers | None, rate: 
             roster = Roster(names, own, vectors[rows], {}, strangers)
             verdict = decide(roster, vectors[asked], cameras[asked], rate)
             person = int(verdict.candidates[0].person)
-            is_same = verdict.status == "known" and (kin[people == person] == label).all()
+            theirs = rows[people[rows] == person]
+            here = theirs[camera[theirs] == camera[asked]]
+            is_same = verdict.status == "known"
+            if len(here):  # Closeness also settles what too few other people leave unsure.
+                is_likely = is_same or bool(strangers and verdict.status == "unsure")
+                is_same = (
+                    is_likely
+                    and (distances[asked, here] - noise[here]).min() < _CLOSE + noise[asked]
+                )
+            is_same = is_same and (kin[theirs] == label).all()
             people[asked] = person if is_same else people.max() + 1
     return Grouping(people, kin)
 
 
-def _gather(
-    vectors: np.ndarray, cameras: list[str], apart: np.ndarray, strangers: Strangers | None
-) -> np.ndarray:
-    """Labels groups within which the mean squared distance is under half of two strangers'."""
+def _distances(vectors: np.ndarray, cameras: list[str], strangers: Strangers | None) -> np.ndarray:
+    """Squared distances about each camera's mean, as shares of two strangers'."""
     centred, variances = vectors.copy(), np.zeros(len(vectors), np.float32)
     for camera in set(cameras):
         rows = np.flatnonzero([each == camera for each in cameras])
@@ -88,6 +107,4 @@ def _gather(
         variances[rows] = Roster([], [], vectors[:0], {}, strangers).likeness(crowd)
     lengths = np.square(centred).sum(axis=1)
     distances = (lengths[:, None] + lengths - 2 * centred @ centred.T).clip(0)
-    distances /= (variances[:, None] + variances).clip(1e-9)
-    distances[apart] = _NEVER
-    return fcluster(linkage(squareform(distances, checks=False), "average"), 0.5, "distance")
+    return distances / (variances[:, None] + variances).clip(1e-9)

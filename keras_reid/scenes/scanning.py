@@ -17,6 +17,7 @@ from data_pipelines.frames import scene_files
 from data_pipelines.records import Clip, Track
 from data_pipelines.video.reading import read_frames
 from keras_reid.detection import detector as default
+from keras_reid.detection.boxes import cut_sides
 from keras_reid.detection.detector import Detector
 from keras_reid.detection.finding import Finder
 from keras_reid.embedding.clips import track_clips
@@ -37,8 +38,10 @@ from keras_reid.tracking.trail import Passage
 
 logger = logging.getLogger(__name__)
 
-_GLIMPSE_WEIGHT, _GLIMPSE_SECONDS = 1.5, 4.0
-"""A track with fewer clear figures, and shorter, is most often a piece of someone else."""
+_GLIMPSE_SECONDS = 4.0
+_GLIMPSE_WEIGHTS = 3.0, 1.5
+"""A briefer track is most often a piece of someone else if it has fewer clear figures than the
+first of these, or than the second if it comes or goes by the picture's edge."""
 
 Location = str | PathLike[str]
 Spreader = Callable[[Sequence[Callable[[], Video]]], Iterable[Video]]
@@ -187,7 +190,8 @@ class _Work:
 def _is_glimpse(passage: Passage, following: Following) -> bool:
     """Whoever is there for most of what has been read, as in a photo, is not one."""
     brief = min(_GLIMPSE_SECONDS * following.fps, following.frames / 2)
-    return passage.weight < _GLIMPSE_WEIGHT and len(passage.frames) < brief
+    by_edge = bool(np.any(cut_sides(passage.boxes[[0, -1]], following.size)))
+    return passage.weight < _GLIMPSE_WEIGHTS[by_edge] and len(passage.frames) < brief
 
 
 @cache

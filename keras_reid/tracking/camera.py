@@ -83,7 +83,7 @@ class Camera:
                 since, x, y = self._path[-3:]
                 if since < self._frame:
                     self._path.extend([self._frame, x, y])
-                self._path.extend([frame, *(shift @ centre - centre)[:2] + (x, y)])
+                self._path.extend([frame, *np.add((shift @ centre - centre)[:2], (x, y))])
         self._frame = frame
         return self._last
 

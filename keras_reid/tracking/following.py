@@ -43,6 +43,7 @@ class Following:
 
     Attributes:
         frames: How many have been read.
+        size: Their width and height.
         fault: Why reading stopped early, if it did. Those who were found until then are yielded.
     """
 
@@ -56,6 +57,7 @@ class Following:
         check_following(embedder, fps, glance_rate)
         self.fps = fps or frame_rate(scene.path)
         self.frames = 0
+        self.size: tuple[int, ...] = ()
         self.fault: InputError | None = None
         self._scene, self._embedder = scene, embedder
         self._camera = Camera(keeps_path=True)
@@ -86,7 +88,7 @@ class Following:
                 rows = np.array([(*tracks[index].boxes[place], 1) for index, place in here], float)
                 figures = cut_figures(pixels, rows)
                 pairs = {x: targets.setdefault(here[x.row][0], Target(x)) for x in figures}
-                glance = Glance(frame, frame / self.fps, pixels.shape[1::-1], figures, STILL)
+                glance = Glance(frame, frame / self.fps, self.size, figures, STILL)
                 tracker.record(glance, pairs)
             for index in (x for x, _ in here if frame == tracks[x].frames[-1] and x in targets):
                 yield from self._with_boxes(
@@ -138,11 +140,12 @@ class Following:
             due = frame + math.ceil(self._stride / (2 if self._camera.is_moving else 1))
 
     def _read(self) -> Iterator[np.ndarray]:
-        scene, shape = self._scene, None
+        scene = self._scene
         frames, total = read_frames(scene, is_scene=True), declared_frames(scene.path) or None
         try:
             for pixels in tqdm(frames, scene.path.name, total, unit="frame", delay=2, disable=None):
-                if (shape := shape or pixels.shape) != pixels.shape:
+                self.size = self.size or pixels.shape[1::-1]
+                if self.size != pixels.shape[1::-1]:
                     raise InputError(
                         f"{scene} changes size at frame {self.frames + 1}. Give each recording, "
                         "and each photo, by itself."

@@ -186,7 +186,7 @@ def test_a_page_of_many_opens_with_everyone(browser, tmp_path):
 def test_a_glimpse_of_someone_half_hidden_is_tracked_but_is_not_a_person(hall, tmp_path):
     walks = [HALL[0], HALL[4]]
     rows = [(x + 1, -1, *w.box(x), 1) for w in walks for x in range(w.first, w.last + 1)]
-    rows += [(x + 1, -1, walks[0].box(x)[0], 6, 24, 24, 1) for x in range(14)]
+    rows += [(x + 1, -1, walks[0].box(x)[0], 6, 12, 20, 1) for x in range(14)]
     np.savetxt(boxes := tmp_path / "det.txt", rows, "%g", ",")
     assert track_video(hall, tmp_path / "tracks.txt", detections=boxes) == 3
     people = scan_videos(hall, tmp_path / "scan", detections=boxes).people
@@ -214,6 +214,15 @@ def test_grouping_finds_the_people_of_two_cameras():
     truth = np.arange(75) % 25
     people = group(appearances(truth, 10 * np.arange(75), seed=1), STRANGERS, 0.05).people
     np.testing.assert_array_equal(people[:, None] == people, truth[:, None] == truth)
+
+
+@pytest.mark.parametrize(("others", "cosine", "count"), [(0, 0.95, 1), (8, 0.9, 9), (8, 0.65, 10)])
+def test_one_camera_joins_a_return_but_not_someone_dressed_alike(others, cosine, count):
+    vectors = np.eye(16)[: others + 2]
+    vectors[1, :2] = cosine, (1 - cosine**2) ** 0.5
+    found = [Appearance("v", at, "c", np.array([[at, at]]), x, 20) for at, x in enumerate(vectors)]
+    people, kin = group(found, STRANGERS, 0.05)
+    assert (len(set(people)), kin[0]) == (count, kin[1])
 
 
 @given(st.lists(st.tuples(st.integers(0, 60), st.integers(0, 200)), max_size=8))
