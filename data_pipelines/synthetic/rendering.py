@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,14 @@ ROOM: tuple[Box, ...] = (
     ((1.3, 0, 3.2), (2.1, 0.75, 4.4)),  # Desk.
     ((-2.1, 0, 4.6), (-1.3, 1.8, 5.1)),  # Cupboard.
 )
+
+
+class Solid(NamedTuple):
+    """A unit ball, cube or upright cylinder at `centre`, with its semi-axes as `axes`' columns."""
+
+    shape: Literal["ball", "box", "rod"]
+    centre: np.ndarray
+    axes: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -73,6 +82,29 @@ def render_boxes(view: View, boxes: Sequence[Box] = ROOM) -> np.ndarray:
     return depth
 
 
+def render_solids(view: View, solids: Sequence[Solid]) -> np.ndarray:
+    """The distance in metres along z to the nearest solid, and infinity where there is none."""
+    depth = np.full(view.size, np.inf, np.float32)
+    if not solids:
+        return depth
+    shapes, centres, axes = map(np.array, zip(*solids, strict=True))
+    rays = np.moveaxis(view.rays, 2, 0).astype(np.float32)
+    for part, window, to_unit, centre in _windows(view, centres, axes, norm=1):
+        local = np.tensordot(to_unit.astype(np.float32), rays[:, *window], 1) + np.float32(1e-9)
+        curved = {"ball": [0, 1, 2], "rod": [0, 2], "box": []}[shapes[part]]
+        enter, leave = np.zeros_like(local[0]), np.full_like(local[0], np.inf)
+        for axis in {0, 1, 2} - {*curved}:
+            low, high = (float(centre[axis] + side) / local[axis] for side in (-1, 1))
+            enter, leave = np.fmax(enter, np.fmin(low, high)), np.fmin(leave, np.fmax(low, high))
+        if curved:
+            square = np.square(local[curved]).sum(axis=0, dtype=float)
+            along = np.tensordot(centre[curved], local[curved], 1) / square
+            half = np.sqrt((along**2 - (centre[curved] @ centre[curved] - 1) / square).clip(0))
+            enter, leave = np.fmax(enter, along - half), np.fmin(leave, along + half)
+        np.fmin(depth[window], enter, out=depth[window], where=(enter > 0) & (enter < leave))
+    return depth
+
+
 def render_depth(
     view: View,
     bodies: Sequence[Ellipsoids],
@@ -106,17 +138,29 @@ def _hits(
     view: View, body: Ellipsoids
 ) -> Iterator[tuple[int, tuple[slice, slice], np.ndarray, np.ndarray]]:
     """Yields each part's window of pixels, their depth (NaN on a miss) and how square they hit."""
-    centres = (body.centres - [0, view.height, 0]) @ view.rotation.T
-    axes = view.rotation @ body.axes
-    corners = centres + np.multiply.outer([-1, 1], np.linalg.norm(axes, axis=2))
-    slopes = corners[:, None, :, 1::-1] / corners[None, :, :, 2:].clip(0.1)
-    pixels = (slopes * [-view.focal, view.focal] + np.divide(view.size, 2)).reshape(4, -1, 2)
-    starts, stops = pixels.min(axis=0).clip(0).astype(int), (pixels.max(axis=0) + 1).clip(0)
-    for part, to_sphere in enumerate(np.linalg.inv(axes)):
-        window = np.s_[starts[part, 0] : int(stops[part, 0]), starts[part, 1] : int(stops[part, 1])]
-        rays, centre = view.rays[window] @ to_sphere.T, to_sphere @ centres[part]
+    for part, window, to_sphere, centre in _windows(view, body.centres, body.axes, norm=2):
+        rays = view.rays[window] @ to_sphere.T
         square = np.einsum("hwc,hwc->hw", rays, rays)
         along = rays @ centre / square
         chord = along**2 - (centre @ centre - 1) / square
         half = np.sqrt(np.where((chord > 0) & (along > 0), chord, np.nan))
         yield part, window, along - half, half * np.sqrt(square)
+
+
+def _windows(
+    view: View, centres: np.ndarray, axes: np.ndarray, norm: int
+) -> Iterator[tuple[int, tuple[slice, slice], np.ndarray, np.ndarray]]:
+    """Yields each part's pixels, the matrix that makes it a unit shape, and its centre then.
+
+    The `norm` of the semi-axes bounds the part: 2 for a ball, and 1 for a cube.
+    """
+    centres = (centres - [0, view.height, 0]) @ view.rotation.T
+    axes = view.rotation @ axes
+    corners = centres + np.multiply.outer([-1, 1], np.linalg.norm(axes, norm, axis=2))
+    slopes = corners[:, None, :, 1::-1] / corners[None, :, :, 2:].clip(0.1)
+    pixels = (slopes * [-view.focal, view.focal] + np.divide(view.size, 2)).reshape(4, -1, 2)
+    starts, stops = pixels.min(axis=0).clip(0).astype(int), (pixels.max(axis=0) + 1).clip(0)
+    for part, to_unit in enumerate(np.linalg.inv(axes)):
+        window = np.s_[starts[part, 0] : int(stops[part, 0]), starts[part, 1] : int(stops[part, 1])]
+        if view.rays[window].size:
+            yield part, window, to_unit, to_unit @ centres[part]

@@ -1,0 +1,1 @@
+"""Cluttered rooms with people in them, as faulty depth cameras see them."""
