@@ -41,6 +41,7 @@ setup(
         "pydantic>=2.14,<3",
         "pypcd4>=1.5,<2",
         "pyyaml>=6,<7",
+        "rosbags>=0.11,<0.12",
         "safetensors>=0.8,<1",
         "scipy>=1.17,<2",
         "setuptools>=77",  # TensorFlow Probability imports distutils, which Python 3.12 dropped.

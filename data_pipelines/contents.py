@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from data_pipelines.depth.camera import camera_file
+from data_pipelines.depth.reading.azure import read_calibration
 from data_pipelines.depth.reading.recording import open_recording
 from data_pipelines.faults import decoding
 from data_pipelines.frames import (
@@ -12,6 +13,7 @@ from data_pipelines.frames import (
     files_in,
     frame_files,
     is_array,
+    is_bag,
     is_cloud,
     is_frame,
     parts,
@@ -52,7 +54,7 @@ def clip_files(clip: Clip) -> list[Path]:
     if found := parts(clip.path):
         return [file for path in sorted(found.values()) for file in clip_files(Clip(path))]
     hashed = files_in(clip.path, lambda file: file.suffix.lower() in _HASHED_SUFFIXES)
-    return hashed or files_in(clip.path)
+    return hashed or files_in(clip.path) or files_in(clip.path, is_bag)
 
 
 def clip_kind(clip: Clip) -> Kind:
@@ -70,7 +72,9 @@ def clip_kind(clip: Clip) -> Kind:
     kinds = {kind for file in firsts for kind in _kinds(file, clip.member)}
     if len(kinds) == 1:
         return kinds.pop()
-    return "depth" if clip.sensor or camera_file(clip) else "video"
+    first = scene_files(clip, "depth")[0]
+    is_azure = first.suffix.lower() == ".mkv" and read_calibration(first)
+    return "depth" if clip.sensor or camera_file(clip) or is_azure else "video"
 
 
 def frame_size(clip: Clip) -> tuple[int, int]:
@@ -86,7 +90,7 @@ def frame_size(clip: Clip) -> tuple[int, int]:
 
 def _kinds(file: Path, member: str | None) -> set[Kind]:
     """What one file may be. Grey bytes may be either: a night's footage, or depth saved wrongly."""
-    if is_cloud(file):
+    if is_cloud(file) or is_bag(file) or file.suffix.lower() == ".oni":
         return {"depth"}
     if is_array(file):
         with decoding(file), list_arrays(file, member) as arrays:

@@ -12,5 +12,9 @@ class NoPersonError(InputError):
     """A clip was read, but shows nobody who could be identified."""
 
 
+class SeveralPeopleError(InputError):
+    """A clip shows several people, and nothing says who is meant."""
+
+
 class LimitError(InputError):
     """Input is larger than a stated limit."""

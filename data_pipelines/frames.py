@@ -29,6 +29,11 @@ def is_array(file: Path) -> bool:
     return file.suffix.lower() in ARRAY_SUFFIXES
 
 
+def is_bag(file: Path) -> bool:
+    """Whether the name is that of a ROS 1, ROS 2 or RealSense recording."""
+    return file.suffix.lower() in (".bag", ".db3", ".mcap")
+
+
 def is_cloud(file: Path) -> bool:
     """Whether the name is that of a point cloud."""
     return file.suffix.lower() in CLOUD_SUFFIXES
@@ -106,6 +111,8 @@ def scene_files(clip: Clip, kind: Kind) -> list[Path]:
         files = list(clip.files)
     elif clip.path.is_dir():
         files = _in_time_order(_of_kind(files_in(clip.path, _may_be_frame), kind))
+        if not files and (clip.path / "metadata.yaml").is_file():  # ROS 2 records into a folder.
+            files = files_in(clip.path, is_bag)
     elif clip.path.exists():
         files = [clip.path]
     else:

@@ -21,6 +21,11 @@ def poses(person=1, middle=(0, 3.2), heading=2.8, frames=4):
     return list(walk(Walker.draw(0, person), 4 * frames, np.array(middle), heading))[::4]
 
 
+def with_part(pose, centre, radii):
+    part = np.array([centre]), np.diag(radii)[None], np.zeros((1, 3))
+    return type(pose)(*map(np.concatenate, zip(pose, part, strict=True)))
+
+
 def film(*people, view=LEVEL, boxes=(), frames=4):
     """Depth frames of each list of poses in `people`, among `boxes`."""
     rng, room = np.random.default_rng(0), render_boxes(view, boxes)

@@ -3,11 +3,9 @@
 import numpy as np
 
 from data_pipelines.depth.centring import lowest_height
+from data_pipelines.depth.floor import SOLE
 from data_pipelines.depth.points import clusters, surface
 from data_pipelines.depth.top_view import distance_to, over
-
-SOLE = 0.04
-"""Metres. Below this, a foot cannot be told from the floor's noise."""
 
 # All lengths are in metres.
 _GAP = 0.08  # Empty space that can part two objects.

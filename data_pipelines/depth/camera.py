@@ -2,12 +2,15 @@
 
 import json
 import os
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Self
 
+import cv2
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
+from data_pipelines.depth.named_cameras import NAMED_CAMERAS, named_camera
 from data_pipelines.errors import InputError
 from data_pipelines.faults import decoding
 from data_pipelines.frames import part
@@ -18,23 +21,6 @@ from data_pipelines.settings import Settings
 
 CAMERA_FILE = "camera.json"
 
-NAMED_CAMERAS = {
-    name: {"width": width, "height": height, "fx": focal, "fy": focal, "cx": cx, "cy": cy}
-    for name, (width, height, focal, cx, cy) in {
-        "kinect-v1": (640, 480, 575.8, 319.5, 239.5),
-        "kinect-v2": (512, 424, 365.5, 255.5, 211.5),
-        "azure-kinect": (640, 576, 504.5, 319.5, 335.0),
-        "azure-kinect-wide": (1024, 1024, 504.5, 511.5, 511.5),
-        "realsense-d415": (1280, 720, 940.0, 639.5, 359.5),
-        "realsense-d435": (848, 480, 425.0, 423.5, 239.5),
-        "realsense-d455": (848, 480, 425.0, 423.5, 239.5),
-        "biwi": (640, 480, 575.8, 319.5, 239.5),
-        "ias-lab": (640, 480, 575.8, 314.5, 235.5),
-        "dpi-t": (320, 240, 287.9, 159.5, 119.5),
-    }.items()
-}
-"""Nominal values, all for millimetres. A single unit differs from them by a percent or two."""
-
 _Scale = Annotated[float, Field(ge=1e-6, le=1e6)]
 
 
@@ -44,14 +30,16 @@ class Mounting(Settings):
     Attributes:
         depth_scale: Metres per stored unit.
         tilt: Degrees below the horizon, for clips that do not show the floor.
+        roll: The degrees anticlockwise that stand the picture upright, for a camera on its side.
     """
 
     depth_scale: _Scale = 1.0
     tilt: float | None = Field(None, ge=-45, le=90)
+    roll: float | None = Field(None, ge=-360, le=360)
 
 
 class Camera(Mounting):
-    """A pinhole depth camera.
+    """A depth camera.
 
     Attributes:
         fx: Horizontal focal length in pixels.
@@ -60,6 +48,8 @@ class Camera(Mounting):
         cy: The principal point's row.
         width: The picture's width for which those hold. With it, they scale to other sizes.
         height: The matching height.
+        distortion: OpenCV's k1, k2, p1, p2, k3, k4, k5 and k6, or the first few of them.
+        modes: The width, height and focal length of sizes that are not scaled from this one.
     """
 
     fx: PositiveFloat
@@ -69,6 +59,8 @@ class Camera(Mounting):
     depth_scale: _Scale = Field(...)
     width: PositiveInt | None = None
     height: PositiveInt | None = None
+    distortion: tuple[float, ...] | None = Field(None, max_length=8)
+    modes: tuple[tuple[PositiveInt, PositiveInt, PositiveFloat], ...] | None = None
 
     @model_validator(mode="after")
     def _has_whole_size(self) -> Self:
@@ -76,11 +68,22 @@ class Camera(Mounting):
             raise ValueError("give both width and height, or neither")
         return self
 
+    def in_mode(self, height: int, width: int) -> Self:
+        """The camera as it is when it gives pictures of this size."""
+        for wide, high, focal in self.modes or ():
+            if (wide, high) == (width, height):
+                centre = {"cx": (width - 1) / 2, "cy": (height - 1) / 2}
+                size = {"width": width, "height": height, "modes": None}
+                return self.model_copy(update={"fx": focal, "fy": focal} | centre | size)
+        return self
+
     def slopes(self, height: int, width: int, source: object) -> tuple[np.ndarray, np.ndarray]:
-        """Each column's x / z, as (1, width), and each row's y / z, as (height, 1), with y up."""
+        """Each pixel's x / z and y / z, with y up, in shapes that broadcast to the picture's."""
         zoom = width / (self.width or width)
         fault = None
         if abs((self.height or height) * zoom - height) > 1:
+            if (camera := self.in_mode(height, width)) is not self:
+                return camera.slopes(height, width, source)
             fault = f"its intrinsics are for {self.width}×{self.height}"
         elif self.cx * zoom > 0.9 * width and self.cy * zoom > 0.9 * height:
             fault = f"cx = {self.cx:g} and cy = {self.cy:g} belong to a larger picture"
@@ -93,29 +96,46 @@ class Camera(Mounting):
                 f"{source} is {width}×{height}, which does not fit the camera: {fault}. "
                 f"Put the intrinsics of these frames in {CAMERA_FILE}."
             )
-        columns, rows = ((np.arange(side) + 0.5) / zoom - 0.5 for side in (width, height))
-        across, up = (columns - self.cx) / self.fx, (self.cy - rows) / self.fy
+        return _rays(self, height, width)
+
+
+@lru_cache(maxsize=4)
+def _rays(camera: Camera, height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
+    zoom = width / (camera.width or width)
+    columns, rows = ((np.arange(side) + 0.5) / zoom - 0.5 for side in (width, height))
+    across, up = (columns - camera.cx) / camera.fx, (camera.cy - rows) / camera.fy
+    if not camera.distortion or not any(camera.distortion):
         return across.astype(np.float32)[None], up.astype(np.float32)[:, None]
+    # The rays are bent back and the picture is left alone, since resampling would blur its edges.
+    bent = np.dstack(np.meshgrid(across, -up)).reshape(-1, 1, 2)
+    lens = np.pad(camera.distortion, (0, 8 - len(camera.distortion)))
+    until = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 40, 1e-4)
+    rays = cv2.undistortPoints(bent, np.eye(3), lens, criteria=until).reshape(height, width, 2)
+    rays = np.nan_to_num(rays).clip(-5, 5).astype(np.float32)
+    return rays[..., 0].copy(), -rays[..., 1]
 
 
 def camera_file(clip: Clip) -> Path | None:
-    """The nearest `camera.json` in or above the clip, unless the clip names its camera."""
+    """The nearest `camera.json` in or above the clip, unless the clip holds such values itself."""
     path = Path(os.path.normpath(part(clip, "depth").path.absolute()))
     files = (folder / CAMERA_FILE for folder in (path, *path.parents))
-    if clip.sensor or isinstance(clip, MemoryClip):
+    if isinstance(clip, MemoryClip) or (clip.sensor or "").startswith("{"):
         return None
     return next(filter(Path.is_file, files), None)
 
 
-def find_camera(clip: Clip) -> Camera:
-    """The camera that recorded `clip`. It is never guessed."""
-    values, source = _description(clip)
-    if values is None and isinstance(clip, MemoryClip):
+def find_camera(clip: Clip, recorded: dict[str, Any] | None = None) -> Camera:
+    """The camera that recorded `clip`. It is never guessed.
+
+    The user's own values come first, then those `recorded` in the clip, then a named camera's.
+    """
+    values, source = _description(clip, recorded or {})
+    if not values and isinstance(clip, MemoryClip):
         raise InputError(
             f"{clip}: depth in memory needs its camera. Give as_clip(frames, sensor=...) a dict of "
             f"fx, fy, cx, cy and depth_scale, or one of {', '.join(NAMED_CAMERAS)}."
         )
-    if values is None:
+    if "fx" not in values and source is clip and not clip.sensor:
         raise InputError(
             f"{clip}: there is no {CAMERA_FILE} in its folder or above. Write one with fx, fy, "
             'cx, cy and depth_scale (metres per unit), or name the camera: {"camera": '
@@ -126,23 +146,31 @@ def find_camera(clip: Clip) -> Camera:
 
 def find_mounting(clip: Clip) -> Mounting:
     """What is known of the camera behind a point cloud, which is in metres by default."""
-    values, source = _description(clip)
-    if values is None:
-        return Mounting()
-    if "fx" in values:  # Then `depth_scale` describes the camera's images, not its clouds.
-        return Mounting(tilt=Camera.parse(values, source).tilt)
-    return Mounting.parse(values, source)
+    values, source = _description(clip, {})
+    return (Camera if "fx" in values else Mounting).parse(values, source)
 
 
-def _description(clip: Clip) -> tuple[dict[str, Any] | None, object]:
-    """The clip's camera values, with a named camera's filled in, and whom to blame for them."""
-    if clip.sensor and clip.sensor.startswith("{"):
-        return _parse(clip.sensor, f"The sensor of {clip}"), clip
-    if file := camera_file(clip):
+def _description(clip: Clip, recorded: dict[str, Any]) -> tuple[dict[str, Any], object]:
+    """All that is known of the clip's camera, and whom to blame for it."""
+    given: dict[str, Any] = {}
+    source: object = clip
+    name = clip.sensor
+    if name and name.startswith("{"):
+        given, name = _parse(name, f"The sensor of {clip}"), None
+    elif file := camera_file(clip):
         with decoding(file):
             check_text_size(file, file.stat().st_size)
-            return _parse(file.read_bytes(), file), file
-    return _named(clip.sensor, clip) if clip.sensor else None, clip
+            given, source = _parse(file.read_bytes(), file), file
+    values = named_camera(name, clip) if name else {}
+    if (stated := given.pop("camera", None)) is not None:
+        if values and values is not named_camera(stated, source):
+            given, source = {}, clip  # The file is about another camera.
+        values = values or named_camera(stated, source)
+    for closer in (recorded, given):
+        if "fx" in closer:  # A lens and its modes belong to the focal length that they came with.
+            values = {key: values[key] for key in values.keys() - {"distortion", "modes"}}
+        values = values | closer
+    return values, source
 
 
 def _parse(text: str | bytes, source: object) -> dict[str, Any]:
@@ -155,15 +183,4 @@ def _parse(text: str | bytes, source: object) -> dict[str, Any]:
     values = {key.strip().lower(): value for key, value in pairs}
     if len(values) < len(pairs):
         raise InputError(f"{source} gives a key twice. Keep one value for each.")
-    name = values.pop("camera", None)
-    return values if name is None else _named(name, source) | values
-
-
-def _named(name: object, source: object) -> dict[str, Any]:
-    key = "-".join(str(name).lower().replace("_", " ").split())
-    if key not in NAMED_CAMERAS:
-        raise InputError(
-            f"{source}: there is no camera {name!r}. Name one of {', '.join(NAMED_CAMERAS)}, "
-            "or give fx, fy, cx, cy and depth_scale."
-        )
-    return NAMED_CAMERAS[key] | {"depth_scale": 0.001}
+    return values

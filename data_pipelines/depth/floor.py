@@ -11,6 +11,9 @@ import numpy as np
 from data_pipelines.depth.points import cubes, thin
 from data_pipelines.faults import decoding
 
+SOLE = 0.04
+"""Metres. Below this, a foot cannot be told from the floor's noise."""
+
 _CELL = 0.1  # Metres between the points that vote for a plane, so that votes measure area.
 _PATCH = 0.5  # Metres. Each cube of this side proposes the plane through its points.
 _THICKNESS = 0.035  # Metres to either side of a plane.
@@ -46,6 +49,11 @@ class Floor:
         """How far the camera looks below the horizon, in degrees."""
         return float(np.degrees(np.arctan2(-self.up[2], self.up[1])))
 
+    @property
+    def is_plausible(self) -> bool:
+        """Whether a camera could be mounted like this over a floor."""
+        return bool(_could_be_floor(np.append(self.up, self.drop)))
+
     @cached_property
     def _rotation(self) -> np.ndarray:
         right = np.array([1, 0, 0]) - self.up[0] * self.up
@@ -79,42 +87,57 @@ def read_floor(files: Sequence[Path]) -> Floor | None:
     return Floor(plane[:3], float(plane[3]))
 
 
-def find_floors(points: np.ndarray) -> list[Floor]:
-    """Large planes with nothing behind them that could be a floor, the least tilted first.
+def find_planes(points: np.ndarray) -> list[Floor]:
+    """Large planes with nothing behind them: the floor, the walls and the ceiling.
 
     A wall ahead of a level camera looks just like the floor under an overhead one, so the
-    choice is left to whoever can tell where people stand.
+    choice of a floor is left to whoever can tell where people stand.
     """
     voters = thin(points, _CELL)
-    planes = _patch_planes(thin(points, _CELL / 2))
-    floors: list[Floor] = []
+    seeds = _patch_planes(thin(points, _CELL / 2))
+    heights = seeds[:, :3] @ voters + seeds[:, 3:]
+    is_outer = (heights < -0.3).mean(axis=1) < 2 * _MOST_BENEATH
+    is_level = _could_be_floor(seeds.T)
+    planes: list[Floor] = []
     free = np.ones(voters.shape[1], bool)
-    heights = planes[:, :3] @ voters + planes[:, 3:]
-    near = (abs(heights) < _THICKNESS)[(heights < -0.3).mean(axis=1) < 2 * _MOST_BENEATH]
-    for _ in range(4):
-        votes = np.count_nonzero(near & free, axis=1)
-        if votes.max(initial=0) * _CELL**2 < _LEAST_AREA / 2:
-            break
-        members = near[votes.argmax()] & free
-        for _ in range(3):
-            plane = _fit(voters[:, members])
-            height = plane[:3] @ voters + plane[3]
-            members = (abs(height) < _THICKNESS) & free
-        free &= abs(height) > 4 * _THICKNESS
-        is_large = np.count_nonzero(members) * _CELL**2 >= _LEAST_AREA
-        if is_large and _is_plausible(plane) and (height < -0.2).mean() < _MOST_BENEATH:
-            floors.append(Floor(plane[:3], float(plane[3])))
-    return sorted(floors, key=lambda floor: floor.tilt)
+    # Floors go first, so that a side wall takes none of their points.
+    for chosen in (is_outer & is_level, is_outer & ~is_level):
+        near = abs(heights[chosen]) < _THICKNESS
+        for _ in range(4):
+            votes = np.count_nonzero(near & free, axis=1)
+            if votes.max(initial=0) * _CELL**2 < _LEAST_AREA / 2:
+                break
+            members = near[votes.argmax()] & free
+            for _ in range(3):
+                plane = _fit(voters[:, members])
+                height = plane[:3] @ voters + plane[3]
+                members = (abs(height) < _THICKNESS) & free
+            free &= abs(height) > 4 * _THICKNESS
+            is_large = np.count_nonzero(members) * _CELL**2 >= _LEAST_AREA
+            if is_large and (height < -0.2).mean() < _MOST_BENEATH:
+                planes.append(Floor(plane[:3], float(plane[3])))
+    return planes
+
+
+def is_clear(planes: Sequence[Floor], points: np.ndarray) -> np.ndarray:
+    """Which of the camera's points are in front of all `planes`, by more than their noise."""
+    normals = np.array([plane.up for plane in planes], np.float32).reshape(-1, 3)
+    drops = np.array([plane.drop for plane in planes], np.float32)[:, None]
+    return (normals @ points + drops > SOLE).all(axis=0)
 
 
 def _patch_planes(points: np.ndarray) -> np.ndarray:
-    """The plausible planes through small patches of the scene, as (n, 4)."""
+    """The planes through the fullest small patches of the scene, as (n, 4)."""
     patch = cubes(points, _PATCH)[0]
     order = np.argsort(patch, kind="stable")
-    patches = np.split(points[:, order], np.flatnonzero(np.diff(patch[order])) + 1, axis=1)
-    largest = sorted(patches, key=np.size, reverse=True)[:400]
-    planes = [_fit(patch) for patch in largest if patch.shape[1] >= 20]
-    return np.array(list(filter(_is_plausible, planes)), np.float32).reshape(-1, 4)
+    starts = np.flatnonzero(np.diff(patch[order], prepend=-1))
+    counts, ordered = np.diff(starts, append=len(order)), points[:, order].astype(float)
+    fullest = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts >= 20), 400)]
+    means = (np.add.reduceat(ordered, starts, axis=1) / counts).T[fullest]
+    squares = (np.add.reduceat(ordered[:, None] * ordered, starts, axis=2) / counts).T[fullest]
+    normals = np.linalg.eigh(squares - means[:, None] * means[..., None])[1][..., 0]
+    planes = np.column_stack([normals, -(normals * means).sum(axis=1)])
+    return (planes * np.sign(planes[:, 3:])).astype(np.float32)
 
 
 def _fit(points: np.ndarray) -> np.ndarray:
@@ -126,9 +149,9 @@ def _fit(points: np.ndarray) -> np.ndarray:
     return plane if plane[3] > 0 else -plane
 
 
-def _is_plausible(plane: np.ndarray) -> bool:
-    return (
-        abs(plane[0]) < _MOST_ROLL
-        and _TILTS[0] < Floor(plane[:3], plane[3]).tilt < _TILTS[1]
-        and _CAMERA_HEIGHTS[0] < plane[3] < _CAMERA_HEIGHTS[1]
-    )
+def _could_be_floor(plane: np.ndarray) -> np.ndarray:
+    """Whether each column (a, b, c, d) could be the floor of a camera that is not on its side."""
+    a, b, c, d = plane
+    tilt = np.degrees(np.arctan2(-c, b))
+    is_below = (d > _CAMERA_HEIGHTS[0]) & (d < _CAMERA_HEIGHTS[1])
+    return (abs(a) < _MOST_ROLL) & (tilt > _TILTS[0]) & (tilt < _TILTS[1]) & is_below

@@ -1,21 +1,27 @@
 """What a few frames tell about a whole clip, whose camera stands still."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import chain
 
 import numpy as np
 
-from data_pipelines.depth.floor import Floor, find_floors, read_floor
+from data_pipelines.depth.floor import Floor, find_planes, is_clear
 from data_pipelines.depth.frame import Frame
+from data_pipelines.depth.heads import LIKELY, POSSIBLE, SURE, find_heads
 from data_pipelines.depth.points import surface
-from data_pipelines.depth.reading.recording import Recording
-from data_pipelines.depth.top_view import Furniture, TopView
-from data_pipelines.depth.units import check_distances
+from data_pipelines.depth.portraits import Portrait
+from data_pipelines.depth.top_view import Furniture
+
+STEEP = 65
+"""Degrees. A plane that would make the camera tilt more may well be a wall."""
 
 _MOST_FOREGROUND = 2.5  # m². A large person with their chair covers less.
 _ROOM_COVERAGE = 0.3  # The share of pixels with a reading above which the background is there.
-_STEEP = 65  # Degrees of tilt past which a plane may well be a wall.
+# Angles are in degrees.
 _TILT_ERROR = 15
+_ASKEW = 5  # A wall that leans less than this is taken to show a level camera.
+_GUESSED_TILTS = (30, 60, 90)
 
 
 @dataclass(frozen=True)
@@ -24,53 +30,104 @@ class Scene:
 
     Attributes:
         floor: The floor, or a level that stands in for it.
+        stance: The level on which people were recognised. It differs from `floor` only where
+            nothing but the people shows that the camera is tilted.
+        walls: The planes that bound the room, the floor among them.
         has_room: Whether the person has to be picked out from their surroundings.
-        sightings: Where one person was seen, as (x, z), in some frames.
-        furniture: What is known not to be the person.
+        moments: The pictures of the frames that were looked at.
+        heads: Those in each of them, the likeliest first.
+        furniture: What is known not to be a person.
     """
 
     floor: Floor
+    stance: Floor
+    walls: list[Floor] = field(default_factory=list)
     has_room: bool = False
-    sightings: dict[int, np.ndarray] = field(default_factory=dict)
+    moments: list[Frame] = field(default_factory=list)
+    heads: dict[int, list[Portrait]] = field(default_factory=dict)
     furniture: Furniture = field(default_factory=Furniture)
 
+    @property
+    def likeliest(self) -> Portrait | None:
+        """The head that is most surely one."""
+        heads = (found[0] for found in self.heads.values() if found)
+        return max(heads, key=lambda head: head.odds, default=None)
 
-def survey(recording: Recording, samples: Mapping[int, Frame]) -> Scene:
-    """Looks at a few of a recording's frames, given by their indices."""
-    times, frames = list(samples), [frame.coarse() for frame in samples.values()]
-    check_distances(recording.clip, frames)
-    clouds = {time: frame.points() for time, frame in zip(times, frames, strict=True)}
-    clouds = {time: cloud for time, cloud in clouds.items() if cloud.size}
-    stated, tilt = read_floor(recording.floor_files), recording.mounting.tilt
+
+def survey(
+    frames: Mapping[int, Frame],
+    subjects: Mapping[int, Frame],
+    tilt: float | None = None,
+    stated: Floor | None = None,
+) -> Scene:
+    """Looks at a few frames of a clip, given by their indices.
+
+    Args:
+        frames: All that the camera saw.
+        subjects: What masks leave of each, if the clip has them.
+        tilt: The camera's, if the user gave it.
+        stated: The floor, if files state it.
+    """
+    pictures = {time: subjects.get(time, frame).pinhole() for time, frame in frames.items()}
+    frames = {time: frame.coarse() for time, frame in frames.items()}
+    clouds = {time: cloud for time, frame in frames.items() if (cloud := frame.points()).size}
     everything = np.hstack([*clouds.values()] or [np.zeros((3, 1), np.float32)])
     level = Floor.beneath(everything, tilt or 0)
-    if not clouds or np.median([surface(cloud) for cloud in clouds.values()]) < _MOST_FOREGROUND:
-        return Scene(stated or level)
+    coverage = everything.shape[1] / max(sum(frames[time].depth.size for time in clouds), 1)
+    # A cloud lists only its readings, so only a picture can show that the background fills it.
+    is_full = coverage > 2 * _ROOM_COVERAGE and all(len(f.depth) > 1 for f in frames.values())
+    sizes = [surface(cloud) for cloud in clouds.values()] or [0]
+    clouds = {time: pictures[time].coarse().points() for time in clouds}
+    if np.median(sizes) < _MOST_FOREGROUND and not is_full:
+        floor = stated or level
+        angles = () if stated or tilt is not None else _GUESSED_TILTS
+        stances = chain([floor], (Floor.beneath(everything, angle) for angle in angles))
+        return _where_people_stand((Scene(floor, stance) for stance in stances), pictures, clouds)
 
-    floors = [stated] if stated else [*find_floors(everything), level]
-    floors = [f for f in floors if f is stated or tilt is None or abs(f.tilt - tilt) < _TILT_ERROR]
-    floor, views, people = _where_people_stand(floors, clouds)
-    sightings = {time: found[0] for time, found in people.items() if len(found) == 1}
-    furniture = Furniture()
-    for time, position in sightings.items():
-        furniture.learn(views[time], position)
-    coverage = everything.shape[1] / len(clouds) / frames[0].depth.size
-    has_room = coverage > _ROOM_COVERAGE or 2 * len(sightings) > len(clouds)
-    return Scene(floor, has_room, sightings, furniture)
+    walls = find_planes(everything)
+    floors = [stated] if stated else _floors(walls, everything, tilt, level)
+    clouds = {time: cloud[:, is_clear(walls, cloud)] for time, cloud in clouds.items()}
+    scene = _where_people_stand((Scene(floor, floor, walls) for floor in floors), pictures, clouds)
+    seen = {
+        time: [head.crown[::2] for head in heads]
+        for time, heads in scene.heads.items()
+        if heads and heads[0].odds > LIKELY
+    }
+    if not subjects:
+        # If someone was seen, a frame that seems to show nobody may show them bent over.
+        for time in seen or clouds:
+            scene.furniture.learn(scene.floor.upright(clouds[time]), seen.get(time, []))
+    return replace(scene, has_room=coverage > _ROOM_COVERAGE or 2 * len(seen) > len(clouds))
+
+
+def _floors(
+    planes: list[Floor], points: np.ndarray, tilt: float | None, level: Floor
+) -> list[Floor]:
+    """What the floor may be: one of the `planes`, a level at right angles to one, or `level`."""
+    floors = sorted((plane for plane in planes if plane.is_plausible), key=lambda plane: plane.tilt)
+    if tilt is not None:
+        return [floor for floor in floors if abs(floor.tilt - tilt) < _TILT_ERROR] + [level]
+    ahead = [plane.tilt - 90 for plane in planes if plane.up[2] < -0.5]
+    leaning = [angle for angle in ahead if abs(angle) > _ASKEW and -STEEP / 2 < angle < STEEP]
+    return [*floors, *(Floor.beneath(points, angle) for angle in leaning[:1]), level]
 
 
 def _where_people_stand(
-    floors: list[Floor], clouds: dict[int, np.ndarray]
-) -> tuple[Floor, dict[int, TopView], dict[int, list[np.ndarray]]]:
-    """The first floor on which people are seen about as often as on any, and what is on it."""
-    trials, counts = [], []
-    for floor in floors:
-        views = {time: TopView(floor.upright(cloud)) for time, cloud in clouds.items()}
-        people = {time: view.people() for time, view in views.items()}
-        count = sum(map(bool, people.values()))
-        if count or floor.tilt < _STEEP or floor is floors[-1]:
-            trials.append((floor, views, people))
-            counts.append(count)
-        if 2 * count > len(clouds):
+    scenes: Iterable[Scene], pictures: dict[int, Frame], clouds: dict[int, np.ndarray]
+) -> Scene:
+    """The first of `scenes` in which people are seen about as well as in any."""
+    trials, moments = [], list(pictures.values())
+    for scene in scenes:
+        found = {
+            t: find_heads(pictures[t], cloud, scene.stance, moments) for t, cloud in clouds.items()
+        }
+        scene = replace(scene, moments=moments, heads=found)
+        # A wall makes a floor only if someone clearly stands on it.
+        least = LIKELY if scene.floor.seen and scene.floor.tilt > STEEP else POSSIBLE
+        odds = [heads[0].odds for heads in found.values() if heads and heads[0].odds > least]
+        if odds or least == POSSIBLE:
+            trials.append((sum(each - POSSIBLE for each in odds), scene))
+        if 2 * sum(each > SURE for each in odds) > len(clouds):
             break
-    return next(t for t, count in zip(trials, counts, strict=True) if 2 * count >= max(counts))
+    best = max((weight for weight, _ in trials), default=0)
+    return next((each for weight, each in trials if 2 * weight >= best), scene)

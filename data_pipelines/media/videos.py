@@ -67,6 +67,15 @@ def frame_count(file: Path) -> int:
         return _promised(container, _stream(file, container, "video"))
 
 
+def depth_attachment(file: Path, name: str) -> tuple[bytes, int, int] | None:
+    """The file `name` that a depth video carries, if it does, and its frames' height and width."""
+    with _open(file) as container:
+        if not (stream := _streams(container).get("depth")):
+            return None
+        attached = (each.data for each in container.streams.attachments if each.name == name)
+        return next(((data, stream.height, stream.width) for data in attached), None)
+
+
 def read_video(file: Path, kind: Kind) -> Iterator[np.ndarray]:
     """Yields each frame: colour as upright RGB bytes, and depth as its camera stored it.
 
@@ -105,7 +114,7 @@ def _open(file: Path) -> Iterator["InputContainer"]:
 
 
 def _streams(container: "InputContainer") -> dict[Kind, "VideoStream"]:
-    """The first stream of each kind, leaving out cover pictures."""
+    """The first stream of each kind, leaving out cover pictures and infrared."""
     from av.stream import Disposition
 
     streams: dict[Kind, VideoStream] = {}
@@ -113,7 +122,8 @@ def _streams(container: "InputContainer") -> dict[Kind, "VideoStream"]:
         codec = stream.codec_context
         if codec and codec.name not in _TEXT_CODECS:
             bits = [each.bits for each in codec.format.components] if codec.format else []
-            if not stream.disposition & Disposition.attached_pic:
+            is_infrared = stream.metadata.get("title") == "IR"  # Azure Kinect's is 16-bit too.
+            if not (stream.disposition & Disposition.attached_pic or is_infrared):
                 streams.setdefault("depth" if len(bits) == 1 and bits[0] > 10 else "video", stream)
     return streams
 

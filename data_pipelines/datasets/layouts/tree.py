@@ -9,7 +9,15 @@ from data_pipelines.datasets.layouts.manifest import SPLITS
 from data_pipelines.datasets.protocol import Protocol
 from data_pipelines.errors import InputError
 from data_pipelines.faults import decoding
-from data_pipelines.frames import MASK_FOLDER, entries, is_array, is_frame, is_sidecar, parts
+from data_pipelines.frames import (
+    MASK_FOLDER,
+    entries,
+    is_array,
+    is_bag,
+    is_frame,
+    is_sidecar,
+    parts,
+)
 from data_pipelines.media.arrays import list_arrays
 from data_pipelines.media.videos import is_video
 from data_pipelines.records import Clip, Split, Tracklet, label, person_name
@@ -71,7 +79,8 @@ class Tree(Layout):
             elif _is_one_frame(path):
                 frames.append(path)
             elif not is_sidecar(path):
-                (others if is_array(path) or is_video(path) else self.skipped).append(path)
+                is_clip = is_array(path) or is_bag(path) or is_video(path)
+                (others if is_clip else self.skipped).append(path)
         if len(frames) > len(others):
             self.skipped += others
             yield folder

@@ -100,9 +100,10 @@ def _find_axes(
         axes.remove(channel)
     if len(axes) != 3:
         raise InputError(f"{clip} has the shape {shape}. Save it as (frames, height, width).")
-    size = camera.height or 2 * camera.cy, camera.width or 2 * camera.cx
     orders = [(axes[t], axes[r], axes[c]) for t, r, c in orders]
     for order in orders:
+        mode = camera.in_mode(shape[order[1]], shape[order[2]])
+        size = mode.height or 2 * mode.cy, mode.width or 2 * mode.cx
         if np.allclose([shape[order[1]], shape[order[2]]], size, rtol=0.1):
             return order
     return orders[0]

@@ -4,19 +4,23 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from data_pipelines.depth.camera import CAMERA_FILE, Camera, Mounting, find_camera, find_mounting
 from data_pipelines.depth.frame import Frame
 from data_pipelines.depth.reading.arrays import Stack, open_arrays
+from data_pipelines.depth.reading.azure import read_calibration
+from data_pipelines.depth.reading.bags import open_bag
 from data_pipelines.depth.reading.clouds import read_cloud
 from data_pipelines.depth.reading.faults import check_is_depth
 from data_pipelines.depth.reading.images import read_image, read_mask
 from data_pipelines.depth.reading.sidecars import ClipFiles, find_files
+from data_pipelines.depth.units import DISTANCES, typical_value
 from data_pipelines.errors import InputError
 from data_pipelines.faults import decoding
-from data_pipelines.frames import ARRAY_SUFFIXES, is_array, is_cloud, is_frame
+from data_pipelines.frames import ARRAY_SUFFIXES, is_array, is_bag, is_cloud, is_frame
 from data_pipelines.limits import check_array_size, check_clip_length, check_frame_size
 from data_pipelines.media.videos import is_video, read_video
 from data_pipelines.memory import MemoryClip
@@ -34,7 +38,10 @@ class Recording(ABC):
         clip: What was opened.
         mounting: What is known of the camera.
         floor_files: Files that state the floor's plane.
+        has_clouds: Whether its frames are point clouds.
     """
+
+    has_clouds = False
 
     def __init__(self, clip: Clip, mounting: Mounting, floor_files: list[Path]) -> None:
         self.clip = clip
@@ -51,7 +58,7 @@ class Recording(ABC):
 
 @contextmanager
 def open_recording(clip: Clip) -> Iterator[Recording]:
-    """Opens a folder of frames, one frame, an array file, a 16-bit video or frames in memory."""
+    """Opens frames in a folder or in memory, one frame, an array file or a camera's recording."""
     if isinstance(clip, MemoryClip):
         yield _MemoryRecording(clip, clip.frames)
         return
@@ -62,12 +69,23 @@ def open_recording(clip: Clip) -> Iterator[Recording]:
             yield _ArrayRecording(clip, camera, depth, masks)
     elif is_frame(first) or first.suffix.lower() == ".npy":
         yield _FileRecording(clip, files)
+    elif is_bag(first):
+        if len(files.depth) > 1:
+            raise InputError(f"{clip} is split into {len(files.depth)} bags. Give each as a clip.")
+        with open_bag(first, clip.member) as (recorded, frames):
+            yield _MemoryRecording(clip, frames, recorded)
+    elif first.suffix.lower() == ".oni":
+        raise InputError(
+            f"{clip} is an OpenNI recording, which only OpenNI reads. Export its depth stream with "
+            "OpenNI 2 as a folder of 16-bit PNG frames in millimetres (PCL's pcl_oni2pcd writes "
+            f'point clouds, which work too), and put {{"camera": "kinect-v1"}} in {CAMERA_FILE}.'
+        )
     elif is_video(first) and len(files.depth) == 1:
-        yield _MemoryRecording(clip, read_video(first, "depth"))
+        yield _MemoryRecording(clip, read_video(first, "depth"), read_calibration(first))
     else:
         raise InputError(
             f"{clip} is not a depth clip. Export it as a folder of 16-bit frames or point clouds, "
-            f"a 16-bit video, or an array file ({', '.join(sorted(ARRAY_SUFFIXES))})."
+            f"a 16-bit video, a ROS bag, or an array file ({', '.join(sorted(ARRAY_SUFFIXES))})."
         )
 
 
@@ -90,7 +108,9 @@ class _ArrayRecording(Recording):
 
 
 class _MemoryRecording(Recording):
-    def __init__(self, clip: Clip, frames: Iterable[np.ndarray]) -> None:
+    def __init__(
+        self, clip: Clip, frames: Iterable[np.ndarray], recorded: dict[str, Any] | None = None
+    ) -> None:
         self._frames: list[np.ndarray] = []
         for given in frames:
             frame = given[..., 0] if given.shape[2:] == (1,) else given
@@ -105,7 +125,7 @@ class _MemoryRecording(Recording):
                     "one (height, width)."
                 )
             check_frame_size(clip, *frame.shape)
-        self._camera = find_camera(clip)
+        self._camera = find_camera(clip, recorded)
         super().__init__(clip, self._camera, [])
 
     def __len__(self) -> int:
@@ -126,7 +146,8 @@ class _FileRecording(Recording):
             raise InputError(f"{clip} mixes images and point clouds. Keep one kind in a folder.")
         # A colour clip has no camera file either, and its user needs to hear the real cause.
         self._shape = None if all(clouds) else _read_depth(files.depth[0]).shape
-        mounting = find_mounting(clip) if all(clouds) else find_camera(clip)
+        self.has_clouds = all(clouds)
+        mounting = _cloud_mounting(clip, files.depth) if all(clouds) else find_camera(clip)
         super().__init__(clip, mounting, files.floors)
 
     def __len__(self) -> int:
@@ -158,6 +179,17 @@ class _FileRecording(Recording):
                 f"Add width and height to {CAMERA_FILE}, so that the intrinsics can be scaled."
             )
         return Frame(depth, camera.depth_scale, *camera.slopes(len(depth), depth.shape[1], file))
+
+
+def _cloud_mounting(clip: Clip, files: list[Path]) -> Mounting:
+    """Where a camera also gives images, its clouds are either in their unit or in metres."""
+    mounting = find_mounting(clip)
+    scale = mounting.depth_scale
+    if isinstance(mounting, Camera):
+        typicals = (typical_value([read_cloud(file, 1).coarse()]) for file in files)
+        if next(filter(None, typicals), 0) < DISTANCES[1]:
+            scale = 1.0
+    return Mounting(depth_scale=scale, tilt=mounting.tilt, roll=mounting.roll)
 
 
 def _read_depth(file: Path) -> np.ndarray:

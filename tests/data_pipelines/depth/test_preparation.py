@@ -23,15 +23,11 @@ from tests.depth_scenes import (
     save_array,
     top_of,
     tops,
+    with_part,
 )
 
 WALK = poses()
 DEPTH = film(WALK)
-
-
-def with_part(pose, centre, radii):
-    part = np.array([centre]), np.diag(radii)[None], np.zeros((1, 3))
-    return type(pose)(*map(np.concatenate, zip(pose, part, strict=True)))
 
 
 def assert_heights(points, truth):
@@ -141,7 +137,7 @@ def test_frames_with_nobody_are_dropped(tmp_path):
         (1.0, "0.001 for millimetres"),
         (0.01, "0.001 for millimetres"),
         (0.0001, "units are wrong"),
-        (0.002, r"would be 3\.\d m tall"),
+        (0.002, r"0.001 for millimetres, which makes the person 1\.[89] m tall"),
     ],
 )
 def test_wrong_units_are_refused_with_the_likely_cause(tmp_path, scale, cause):

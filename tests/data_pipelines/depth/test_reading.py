@@ -14,6 +14,7 @@ from scipy.io import savemat
 from data_pipelines.depth.camera import find_camera
 from data_pipelines.errors import InputError
 from data_pipelines.records import Clip
+from data_pipelines.synthetic.rendering import ROOM
 from tests.depth_scenes import (
     LEVEL,
     PREPARATION,
@@ -155,6 +156,25 @@ def test_an_organised_cloud_is_in_metres_whatever_its_cameras_images_are(folder,
     assert_same_shape(prepare(Clip(folder)), expected)
 
 
+@pytest.mark.parametrize("boxes", [ROOM, ()], ids=["room", "no background"])
+def test_a_cloud_with_y_up_and_z_forward_comes_out_upright(tmp_path, boxes):
+    depth = film(poses(frames=1), boxes=boxes)
+    points = cloud_of(depth[0])[depth.ravel() > 0]
+    save_cloud(tmp_path / "down.ply", points)
+    save_cloud(tmp_path / "up.ply", points * [-1, -1, 1])
+    upright = prepare(Clip(tmp_path / "down.ply"))
+    assert_same_shape(prepare(Clip(tmp_path / "up.ply")), upright)
+    assert_same_shape(upright, prepare(save_array(tmp_path, depth)), millimetres=10)
+
+
+@pytest.mark.parametrize("unit", [1, 1000])
+def test_a_named_cameras_clouds_are_in_its_unit_or_in_metres(tmp_path, expected, unit):
+    (tmp_path / "camera.json").write_text('{"camera": "azure-kinect", "depth_scale": 0.001}')
+    for index, frame in enumerate(DEPTH):
+        save_cloud(tmp_path / f"{index}.pcd", unit * cloud_of(frame), height=180)
+    assert_same_shape(prepare(Clip(tmp_path)), expected)
+
+
 def test_a_cloud_in_other_axes_or_units_is_refused(tmp_path):
     points = cloud_of(DEPTH[0])[DEPTH[0].ravel() > 0]
     for wrong, cause in ((points - points.mean(0), "camera's axes"), (1000 * points, "millim")):
@@ -200,9 +220,9 @@ def test_pictures_of_depth_are_refused_even_without_a_camera(tmp_path):
         with pytest.raises(InputError, match=cause):
             prepare(save_array(tmp_path, frames))
         (tmp_path / "clip.npy").unlink()
-    (tmp_path / "clip.bag").touch()
+    (tmp_path / "clip.xef").touch()
     with pytest.raises(InputError, match="not a depth clip"):
-        prepare(Clip(tmp_path / "clip.bag"))
+        prepare(Clip(tmp_path / "clip.xef"))
 
 
 def test_frames_of_mixed_sizes_need_the_cameras_own_size(folder):

@@ -1,0 +1,67 @@
+"""Finding upright people of a human size, by their heads."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from data_pipelines.depth.floor import Floor
+from data_pipelines.depth.frame import Frame
+from data_pipelines.depth.portraits import Portrait
+from data_pipelines.depth.summits import propose_crowns
+
+POSSIBLE, LIKELY, CLEAR, SURE = 0.0, 1.5, 3.0, 4.0
+"""Log odds that are enough for a shape that was cut out as a person, for one among furniture,
+for a second person, and for overruling what the user said."""
+
+_WORTH_A_LOOK = -2.0
+_MOTION = 2.5  # What moving adds to the log odds. Furniture seldom does.
+_APART = 0.25  # Metres. Crowns that are closer than this, seen from above, are one person's.
+
+
+def find_heads(
+    picture: Frame, points: np.ndarray, floor: Floor, moments: Sequence[Frame]
+) -> list[Portrait]:
+    """Whoever may have their head among some of a picture's points, the likeliest first.
+
+    The picture, and those of the clip's other `moments`, are each a `Frame.pinhole`.
+    """
+    heads: list[Portrait] = []
+    for guess in propose_crowns(floor.upright(points), floor):
+        if any(head.odds > SURE and _apart(head.crown, guess) < _APART for head in heads):
+            continue
+        first = Portrait(picture, floor, guess)
+        if first.odds > _WORTH_A_LOOK:
+            # A second look is aimed better, and fewer things pass several looks than one.
+            head = Portrait(picture, floor, first.crown)
+            head.odds = (first.odds + head.odds + head.mirrored_odds()) / 3
+            heads.append(_with_motion(head, moments))
+    return distinct([head for head in heads if head.odds > POSSIBLE])
+
+
+def follow(head: Portrait, picture: Frame, moments: Sequence[Frame]) -> Portrait:
+    """The portrait of what is now where someone was."""
+    return _with_motion(Portrait(picture, head.floor, head.crown), moments)
+
+
+def distinct(heads: list[Portrait]) -> list[Portrait]:
+    """The likeliest portrait of each person, the likeliest first."""
+    chosen: list[Portrait] = []
+    for head in sorted(heads, key=lambda head: -head.odds):
+        if all(gap(head, other) > _APART for other in chosen):
+            chosen.append(head)
+    return chosen
+
+
+def gap(first: Portrait, second: Portrait) -> float:
+    """How far apart two crowns are, seen from above."""
+    return _apart(first.crown, second.crown)
+
+
+def _with_motion(head: Portrait, moments: Sequence[Frame]) -> Portrait:
+    if _WORTH_A_LOOK < head.odds < SURE and any(map(head.has_left, moments)):
+        head.odds = min(head.odds + _MOTION, SURE)
+    return head
+
+
+def _apart(first: np.ndarray, second: np.ndarray) -> float:
+    return float(np.hypot(*(first - second)[::2]))

@@ -1,0 +1,77 @@
+"""Picking people out of one frame of a room."""
+
+import numpy as np
+
+from data_pipelines.depth.body import without_floor_scraps
+from data_pipelines.depth.floor import SOLE, is_clear
+from data_pipelines.depth.frame import Frame
+from data_pipelines.depth.heads import LIKELY, find_heads, follow
+from data_pipelines.depth.points import surface
+from data_pipelines.depth.portraits import Portrait
+from data_pipelines.depth.scene import Scene
+from data_pipelines.depth.top_view import is_largest_object, over
+from data_pipelines.records import Box
+
+# All lengths are in metres.
+_ANKLE = 0.15  # Below this, the floor's noise would join everything to everything.
+_HEADROOM = 0.15  # What is further above a figure is a lamp or the ceiling.
+_LEAST_FIGURE = 0.2  # m². With no head in sight, less than this is not followed.
+_SURELY_THEIRS = 2.0  # Log odds that keep a hand whose arm is hidden.
+_NOT_THEIRS = -1.0  # Log odds. A point within someone's figure has the benefit of the doubt.
+
+
+class Sight:
+    """One frame of a clip whose scene is known."""
+
+    def __init__(self, frame: Frame, scene: Scene) -> None:
+        self._frame, self._picture, self._scene = frame, frame.pinhole(), scene
+
+    def heads(self) -> list[Portrait]:
+        """Whoever may be in view, the likeliest first."""
+        scene, points = self._scene, self._picture.coarse().points()
+        points = points.compress(is_clear(scene.walls, points), axis=1)
+        if scene.has_room:
+            points = points.compress(~scene.furniture.holds(scene.floor.upright(points)), axis=1)
+        return find_heads(self._picture, points, scene.stance, scene.moments)
+
+    def follow(self, head: Portrait) -> Portrait:
+        """The portrait of what is now where someone was."""
+        return follow(head, self._picture, self._scene.moments)
+
+    def box(self, head: Portrait) -> Box | None:
+        """The pixels around someone, unless too little of them is there."""
+        figure = self._figure(head)
+        return None if figure is None else self._frame.box_around(self._to_camera(figure))
+
+    def body(self, head: Portrait) -> np.ndarray | None:
+        """Someone's upright points at full resolution, unless too little of them is there."""
+        if (figure := self._figure(head)) is None:
+            return None
+        floor = self._scene.floor
+        seen = self._frame.points_around(self._to_camera(figure), margin=0.25)
+        points = floor.upright(seen)
+        wanted = over(points, figure) & (points[1] < figure[1].max() + _HEADROOM)
+        is_own, is_other = head.shares > _NOT_THEIRS, head.shares <= _NOT_THEIRS
+        if floor.seen:  # Its plane parts a floor from feet more finely than a portrait does.
+            wanted &= points[1] > SOLE
+            is_other &= floor.upright(head.points)[1] > 2 * SOLE
+        wanted &= head.claims(seen, is_own, is_other)
+        wanted &= ~self._scene.furniture.holds(points)
+        points = points.compress(wanted, axis=1)
+        if not points.size:
+            return None
+        return points if floor.seen else without_floor_scraps(points)
+
+    def _figure(self, head: Portrait) -> np.ndarray | None:
+        """The upright samples of a portrait that are its person."""
+        points = self._scene.floor.upright(head.points.compress(head.shares > 0, axis=1))
+        is_free = ~self._scene.furniture.holds(points)
+        if self._scene.floor.seen:
+            is_free &= points[1] > _ANKLE
+        points, shares = points.compress(is_free, axis=1), head.shares[head.shares > 0][is_free]
+        figure = points.compress(is_largest_object(points) | (shares > _SURELY_THEIRS), axis=1)
+        least = _LEAST_FIGURE / 2 if head.odds > LIKELY else _LEAST_FIGURE
+        return figure if surface(figure) >= least else None
+
+    def _to_camera(self, points: np.ndarray) -> np.ndarray:
+        return self._scene.floor.to_camera(points)
