@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
-from data_pipelines.errors import InputError
+from data_pipelines.errors import InputError, SeveralPeopleError
 from data_pipelines.records import Clip
 from data_pipelines.video.preparation import VideoPreparation
 from data_pipelines.video.reading import frame_rate
@@ -16,7 +16,7 @@ from keras_reid.matching.decision import decide
 from keras_reid.matching.roster import Roster
 from keras_reid.matching.similarity import centroid
 from keras_reid.tracking.likeness import Likeness
-from keras_reid.tracking.subjects import find_subjects, times
+from keras_reid.tracking.subjects import depth_subjects, find_subjects, times
 
 Subject = tuple[Clip, Embedding | InputError, tuple[float, float] | None]
 """One person's clip, its embedding or its fault, and its times if it is a track in colour."""
@@ -24,15 +24,33 @@ Subject = tuple[Clip, Embedding | InputError, tuple[float, float] | None]
 
 def embed_subjects(embedder: Embedder, clips: Sequence[Clip]) -> list[Subject]:
     """Embeds each clip or, where it is a whole scene, each person's track."""
-    found = [(clip, each) for clip in clips for each in find_subjects(clip, lambda: embedder)]
+    if isinstance(embedder.card.preparation, VideoPreparation):
+        found = [(clip, each) for clip in clips for each in find_subjects(clip, lambda: embedder)]
+        fps = cache(frame_rate)
+        return [
+            (clip, result, times(clip.track, fps(clip.path)))
+            if clip.track and isinstance(result, Embedding)
+            else (clip, result, None)
+            for clip, result in _embed(embedder, found)
+        ]
+    # Preparing depth tells whether there are several people, so that one person's is read once.
+    pairs: list[tuple[Clip, Embedding | InputError]] = []
+    for clip, result in zip(clips, try_embed(embedder, clips), strict=True):
+        if isinstance(result, SeveralPeopleError):
+            pairs += _embed(embedder, [(clip, each) for each in depth_subjects(clip)])
+        else:
+            pairs.append((clip, result))
+    return [(clip, result, None) for clip, result in pairs]
+
+
+def _embed(
+    embedder: Embedder, found: Sequence[tuple[Clip, Clip | InputError]]
+) -> list[tuple[Clip, Embedding | InputError]]:
+    """Each subject that was found in a clip with its embedding, or that clip with its fault."""
     results = iter(try_embed(embedder, [each for _, each in found if isinstance(each, Clip)]))
-    is_colour, fps = isinstance(embedder.card.preparation, VideoPreparation), cache(frame_rate)
-    subjects: list[Subject] = []
-    for clip, each in found:
-        clip, result = (each, next(results)) if isinstance(each, Clip) else (clip, each)
-        track = clip.track if is_colour and isinstance(result, Embedding) else None
-        subjects.append((clip, result, times(track, fps(clip.path)) if track else None))
-    return subjects
+    return [
+        (each, next(results)) if isinstance(each, Clip) else (clip, each) for clip, each in found
+    ]
 
 
 def answer_all(

@@ -66,10 +66,11 @@ class Identification:
     def to_dict(self) -> dict[str, Any]:
         """The answer, ready for JSON. A track's has its first box, and its frames from 1."""
         when: dict[str, Any] = {}
-        if (track := self.clip.track) and self.times:
-            frames = [track.frames[0] + 1, track.frames[-1] + 1]
-            when = {"frames": frames, "start": self.times[0], "end": self.times[1]}
+        if track := self.clip.track:
+            when["frames"] = [track.frames[0] + 1, track.frames[-1] + 1]
             when["box"] = [float(side) for side in track.boxes[0]]
+        if self.times:
+            when["start"], when["end"] = self.times
         return {
             "clip": str(self.clip),
             "track": self.clip.track and self.clip.track.number,

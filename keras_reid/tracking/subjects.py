@@ -8,7 +8,9 @@ from itertools import islice, pairwise
 
 import numpy as np
 
-from data_pipelines.contents import frame_size
+from data_pipelines.contents import clip_kind, frame_size
+from data_pipelines.depth.people import people_clips, shows_several
+from data_pipelines.depth.preparation import DepthPreparation
 from data_pipelines.errors import InputError, NoPersonError
 from data_pipelines.limits import MAX_CLIP_FRAMES
 from data_pipelines.memory import MemoryClip
@@ -34,6 +36,9 @@ _FEW = 16
 
 def find_subjects(clip: Clip, opener: Opener) -> list[Clip | InputError]:
     """A clip for each track, numbered by arrival and from the left, and then any fault."""
+    if _is_depth(clip) and shows_several(clip):
+        is_read = isinstance(opener().card.preparation, DepthPreparation)
+        return depth_subjects(clip) if is_read else [clip]
     frame = first_frame(clip)
     if frame is None or not (is_scene(frame) or is_doubtful(frame)):
         return [clip]
@@ -63,6 +68,21 @@ def _follow(clip: Clip, embedder: Embedder) -> list[Clip | InputError]:
     return [*clips, following.fault] if following.fault else [*clips]
 
 
+def depth_subjects(clip: Clip) -> list[Clip | InputError]:
+    """As `find_subjects`, for a depth clip that is known to show several people."""
+    try:
+        return [*people_clips(clip)] or [clip]
+    except InputError as error:
+        return [error]
+
+
+def _is_depth(clip: Clip) -> bool:
+    try:
+        return not clip.track and clip_kind(clip) == "depth"
+    except InputError:  # Whoever reads it next reports that.
+        return False
+
+
 def _all_subjects(clip: Clip, opener: Opener) -> list[Clip]:
     """As `find_subjects`, but a fault is raised."""
     found = find_subjects(clip, opener)
@@ -83,7 +103,7 @@ def one_subject(clip: Clip, opener: Opener, can_pick: bool = True) -> Clip:
     """The one person in a clip. If there are several, the error lists them and asks which."""
     found = _all_subjects(clip, opener)
     if len(found) > 1:
-        fix = f"Say which with --track N. {_to_see(clip)}" if can_pick else "Crop it to one person."
+        fix = f"Say which with --track N.{_to_see(clip)}" if can_pick else "Crop it to one person."
         raise InputError(f"{_listed(clip, found)}\n{fix}")
     return found[0]
 
@@ -109,12 +129,14 @@ def times(track: Track, fps: float) -> tuple[float, float]:
 
 def _listed(scene: Clip, subjects: Sequence[Clip]) -> str:
     lines, (_, columns) = [f"{scene} has {len(subjects)} tracks:"], frame_size(scene)
-    fps = frame_rate(scene.path)
+    fps = None if _is_depth(scene) else frame_rate(scene.path)
     for track in (each.track for each in subjects[:_SHOWN] if each.track):
         left, _, width, height = track.boxes[0]
         third = int(np.clip(3 * (left + width / 2) / columns, 0, 2))
         side = ("on the left", "in the middle", "on the right")[third]
-        when = "{:.1f} to {:.1f} s, first ".format(*times(track, fps)) * (len(track.frames) > 1)
+        span = f"frames {track.frames[0] + 1} to {track.frames[-1] + 1}"
+        span = "{:.1f} to {:.1f} s".format(*times(track, fps)) if fps else span
+        when = f"{span}, first " * (len(track.frames) > 1)
         lines.append(f"{track.number}: {when}{side} (x={left:.0f}), {height:.0f} pixels tall")
     if len(subjects) > _SHOWN:
         lines.append(f"... and {len(subjects) - _SHOWN} more.")
@@ -123,4 +145,4 @@ def _listed(scene: Clip, subjects: Sequence[Clip]) -> str:
 
 def _to_see(scene: Clip) -> str:
     command = f"keras-reid scan {shlex.quote(str(scene))} --out DIR"
-    return f"To choose by picture, run `{command}` and open its page."
+    return "" if _is_depth(scene) else f" To choose by picture, run `{command}` and open its page."
