@@ -108,12 +108,11 @@ def watch(data: Path, folder: Path) -> None:
             gallery.enroll(person, replace(scene, track=track), "street")
 
     fps, table, size = frame_rate(scene.path), by_frame(truth), frame_size(scene)[::-1]
-    names = {}
+    lines = {}
     for seconds, event in _watched(scene, gallery.path, fps):
         indices, boxes = table[min(_SPLIT + round(seconds * fps), max(table))]
-        if event["event"] == "named":
-            index = indices[overlaps(np.array([event["box"]], float), boxes).argmax()]
-            names.setdefault(index, (event["person"], seconds))
+        index = indices[overlaps(np.array([event["box"]], float), boxes).argmax()]
+        lines.setdefault((index, event["event"]), (event["person"], seconds))
 
     def is_clear(index: int, frame: int) -> bool:
         indices, boxes = table[frame]
@@ -123,10 +122,13 @@ def watch(data: Path, folder: Path) -> None:
     rows = []
     for index, track in ((at, x) for at, x in enumerate(truth) if x.frames[0] >= _SPLIT):
         clear = (next(x for x in track.frames if is_clear(index, x)) - _SPLIT) / fps
-        person, (name, seconds) = who[track.number], names.get(index, ("", np.nan))
-        wait = f"{seconds - clear:.1f}" if name else ""
-        rows.append([track.number, person if person in gallery.people() else "nobody", name, wait])
-    print_table(["True track", "Enrolled as", "Named", "Seconds"], rows)
+        (_, arrived), (name, named) = (lines.get((index, x), ("", 0)) for x in ("arrived", "named"))
+        person = who[track.number] if who[track.number] in gallery.people() else "nobody"
+        waits = [f"{seconds - clear:.1f}" if seconds else "" for seconds in (arrived, named)]
+        rows.append([track.number, person, name, *waits])
+    print_table(
+        ["True track", "Enrolled as", "Named as", "Arrived after, s", "Named after, s"], rows
+    )
 
 
 def _watched(scene: Clip, gallery: Path, fps: float) -> Iterator[tuple[float, dict]]:

@@ -1,6 +1,7 @@
 """Watching a live source for who arrives, who they are, and when they leave."""
 
 import logging
+import math
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
@@ -28,6 +29,10 @@ logger = logging.getLogger(__name__)
 _SCENE = Clip(Path("<stream>"))
 _FIRST_WEIGHT = 1.5
 """How many clear figures the first question needs. Each later one needs twice the last's."""
+
+_QUESTIONS, SHARE = 4, 0.75
+"""Each question is about the mean of all that has been seen, so a stranger's answers mostly agree.
+At this share of the rate, they together name fewer strangers than one question at all of it."""
 
 _MOST_COMPANY = 64
 
@@ -103,17 +108,12 @@ class Watcher:
             yield from self._leave(target)
 
     def _ask(self, target: Target, visitor: _Visitor) -> bool:
-        """The questions get 1/2, 1/6, 1/12, ... of the rate, so that lingering gains nothing."""
-        count = visitor.questions = visitor.questions + 1
-        visitor.next_weight = 2 * target.trail.weight
-        answer = self._gallery.judge(
-            _SCENE,
-            target.trail.vector,
-            self._rate,
-            self._camera,
-            list(visitor.company.values()),
-            share=1 / (count * (count + 1)),
+        visitor.questions += 1
+        visitor.next_weight = (
+            2 * target.trail.weight if visitor.questions < _QUESTIONS else math.inf
         )
+        vector, company = target.trail.vector, list(visitor.company.values())
+        answer = self._gallery.judge(_SCENE, vector, self._rate, self._camera, company, SHARE)
         taken = {x.person for x in self._visitors.values() if x.number in visitor.company}
         if answer.person and answer.person not in taken:
             visitor.person, visitor.score = answer.person, answer.score
@@ -139,7 +139,7 @@ def watch_stream(
 ) -> Iterator[Event]:
     """Yields events until the source ends, which a camera or an address never does.
 
-    Nothing is stored. Whoever is enrolled meanwhile can be named at once.
+    Nothing is stored. Whoever is enrolled meanwhile can be named when they next arrive.
 
     Args:
         source: A camera's number, an address such as `rtsp://...`, `-` or a file.

@@ -68,15 +68,12 @@ def test_twins_in_view_together_do_not_share_a_name(gallery):
     assert [each.person for _, each in events if each.event == "named"] == ["Ada"]
 
 
-def test_a_stranger_who_lingers_gets_no_more_than_the_rate(gallery, monkeypatch):
+def test_a_stranger_who_lingers_gets_no_more_questions(gallery, monkeypatch):
     shares, judge = [], gallery.judge
-    monkeypatch.setattr(
-        gallery, "judge", lambda *x, share: shares.append(share) or judge(*x, share)
-    )
-    events = watch(gallery, [Walk(9, 0, 199, end=290)], 200)
+    monkeypatch.setattr(gallery, "judge", lambda *x: shares.append(x[-1]) or judge(*x))
+    events = watch(gallery, [Walk(9, 0, 799, end=290)], 800)
     assert [each.event for _, each in events] == ["arrived", "left"]
-    assert 2 < len(shares) < 10
-    assert sum(shares) < 1
+    assert shares == 4 * [0.75]
 
 
 def test_a_file_is_played_and_nothing_is_stored(gallery, tmp_path, capsys):
