@@ -1,6 +1,6 @@
 """Naming enrolled people and rejecting strangers, on real recordings at the default rate.
 
-    python -m benchmarks.open_set [ready] [poor] [trained] [staff] [pets] [utd] [--runs FOLDER]
+    python -m benchmarks.open_set [ready] [poor] [pets] [utd] [--runs FOLDER]
 
 Models that FOLDER lacks are trained into it.
 """
@@ -8,7 +8,6 @@ Models that FOLDER lacks are trained into it.
 import argparse
 import csv
 import tempfile
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -72,12 +71,10 @@ def _in_both_folds(data: Path, sets: Sets) -> list[Sets]:
     return [{each: vectors[each.clip] for each in fold} for fold in _folds(data)]
 
 
-def _figures(
-    models: Sequence[Embedder], folds: Sequence[Sets], size: int, calibrated: bool
-) -> list:
+def _figures(model: Embedder, folds: Sequence[Sets], size: int, calibrated: bool) -> list:
     """Each figure in each fold. Its training people are the footage, with their names unused."""
     results = []
-    for model, sets in zip(models, folds, strict=True):
+    for sets in folds:
         test, footage = ({k: v for k, v in sets.items() if k.split == x} for x in ("test", "train"))
         result = simulate_galleries(
             test, model.card.strangers, enrolled=size, footage=footage if calibrated else None
@@ -91,29 +88,20 @@ def _cell(values: Sequence[float]) -> str:
     return f"{np.mean(values):.1%} ({', '.join(f'{100 * each:.0f}' for each in values)})"
 
 
-def _table(name: str, models: Sequence[Embedder], folds: Sequence[Sets]) -> None:
-    rows = (
-        [size, calibrated, *map(_cell, _figures(models, folds, size, calibrated))]
-        for calibrated in (False, True)
-        for size in SIZES
-    )
-    print_table([f"{name}: enrolled", "Calibrated", *FIGURES], rows)
-
-
 def ready(data: Path, runs: Path) -> None:
     """The ready model on each fold's test people."""
     model = open_model("video")
-    _table("WARD, ready", [model] * 2, _in_both_folds(data, _embed(model, _folds(data)[0])))
-
-
-def trained(data: Path, runs: Path) -> None:
-    """`video` trained on each fold."""
-    models = [_trained("video", data / "ward" / f"fold{n}.csv", runs / f"ward{n}") for n in (0, 1)]
-    _table("WARD, trained", models, list(map(_embed, models, _folds(data))))
+    folds = _in_both_folds(data, _embed(model, _folds(data)[0]))
+    rows = (
+        [size, calibrated, *map(_cell, _figures(model, folds, size, calibrated))]
+        for calibrated in (False, True)
+        for size in SIZES
+    )
+    print_table(["WARD: enrolled", "Calibrated", *FIGURES], rows)
 
 
 def poor(data: Path, runs: Path) -> None:
-    """The ready model with every clip spoilt. Those that `enroll` refuses are counted."""
+    """The ready model with every clip spoilt. Clips that `enroll` refuses are used anyway."""
     model, clips = open_model("video"), {}
     for tracklet in _folds(data)[0]:
         frames = list(read_frames(tracklet.clip))
@@ -123,17 +111,19 @@ def poor(data: Path, runs: Path) -> None:
         return f"{np.mean([bool(x) for x in find_flaws(list(spoilt), model.card.preparation)]):.0%}"
 
     def rows() -> Iterator[list[str]]:
-        yield ["Unspoilt", refused(map(as_clip, clips.values())), "", "", ""]
+        yield ["Unspoilt", refused(map(as_clip, clips.values())), "", "", "", ""]
         for name, spoil in POOR.items():
             spoilt = {each: as_clip(list(map(spoil, frames))) for each, frames in clips.items()}
             folds = _in_both_folds(data, {k: model.embed(v).vectors for k, v in spoilt.items()})
-            figures = {size: _figures([model] * 2, folds, size, True) for size in SIZES}
-            worst = max(np.mean(each) for own in figures.values() for each in own[2:4])
-            named = (f"{np.mean(figures[size][0]):.0%}" for size in (5, 18))
-            yield [name, refused(spoilt.values()), f"{worst:.1%}", *named]
+            cells = []
+            for calibrated in (False, True):
+                figures = {size: _figures(model, folds, size, calibrated) for size in SIZES}
+                worst = max(np.mean(each) for own in figures.values() for each in own[2:4])
+                cells += [f"{np.mean(figures[5][0]):.0%}", f"{worst:.1%}"]
+            yield [name, refused(spoilt.values()), *cells]
 
-    header = ["WARD", "Refused uncalibrated", "Calibrated: most strangers", "Named of 5", "Of 18"]
-    print_table(header, rows())
+    naming = ["Named of 5", "Most strangers named"]
+    print_table(["WARD", "Refused", *naming, *(f"{x}, calibrated" for x in naming)], rows())
 
 
 def _names(model: Embedder, enrolled: Sets, asked: Sets) -> list[tuple[str, bool]]:
@@ -143,24 +133,6 @@ def _names(model: Embedder, enrolled: Sets, asked: Sets) -> list[tuple[str, bool
     roster = Roster(people, cameras, vectors, {}, model.card.strangers)
     verdicts = [decide(roster, centroid(sets), each.camera) for each, sets in asked.items()]
     return [(each.candidates[0].person, each.status == "known") for each in verdicts]
-
-
-def staff(data: Path, runs: Path) -> None:
-    """Seven groups of five, trained on and enrolled from one camera, and named in the other."""
-    test = [each for each in _folds(data)[0] if each.split == "test"]
-    people, model = sorted({each.person for each in test}), open_model("video")
-    named: Counter[str] = Counter()
-    for group in range(7):
-        own = [each for each in test if each.person in people[group::7]]
-        enrolled = [each for each in own if each.camera == f"cam{1 + group % 2}"]
-        asked = [each for each in own if each not in enrolled]
-        rows = [(each.clip.path.resolve(), each.person, each.camera) for each in enrolled]
-        manifest = _write(runs / f"staff{group}.csv", [("path", "person", "camera"), *rows])
-        models = {"Ready": model, "Trained": _trained("video", manifest, runs / manifest.stem)}
-        for name, each in models.items():
-            answers = _names(each, _embed(each, enrolled), _embed(each, asked))
-            named[name] += sum(x == (y.person, True) for x, y in zip(answers, asked, strict=True))
-    print_table(["WARD, five staff", "Named of 35"], named.items())
 
 
 def _write(manifest: Path, rows: Iterable[Sequence[object]]) -> Path:
@@ -244,7 +216,7 @@ def pets(data: Path, runs: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {each.__name__: each for each in (ready, poor, trained, staff, pets, utd)}
+    parts = {each.__name__: each for each in (ready, poor, pets, utd)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--runs", type=Path, default=Path("runs"))
