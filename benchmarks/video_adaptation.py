@@ -101,7 +101,8 @@ def ward() -> None:
                 model.fit(clips)
                 few[name].append(_naming_few(model, dataset, enrolled))
 
-    naming = ["Named", "Strangers named", "Named, calibrated", "Strangers named, calibrated"]
+    naming = ["Named", "Strangers, same camera", "Strangers, other camera"]
+    naming += [f"{each}, calibrated" for each in naming]
     for header, rows in (
         ([f"Trained on ({MANY} enrolled)", "Rank-1", "Rank-1, both cameras", *naming], figures),
         ([f"Trained on ({FEW} enrolled)", *naming], few),
@@ -117,7 +118,7 @@ def _naming(model: Adapted, dataset: Dataset) -> Iterator[float]:
         assert answers
         metrics = answers.metrics()
         yield metrics["named"]
-        yield max(metrics[f"false_accepts_{each}_camera"] for each in ("same", "other"))
+        yield from (metrics[f"false_accepts_{each}_camera"] for each in ("same", "other"))
 
 
 def _naming_few(model: Adapted, dataset: Dataset, enrolled: list[Tracklet]) -> list[float]:
@@ -131,15 +132,15 @@ def _naming_few(model: Adapted, dataset: Dataset, enrolled: list[Tracklet]) -> l
         footage[each.camera].append(vectors[each])
     learnt = {name: learn_camera(plain, name, np.array(x)) for name, x in footage.items()}
     for roster in (plain, Roster(*enrolment, learnt, model.card.strangers)):
-        own, strangers = [], []
+        own, same, other = [], [], []
         for each in set(dataset.test) - set(enrolled):
             verdict = decide(roster, vectors[each], each.camera)
             name = verdict.candidates[0].person if verdict.status == "known" else None
             if each.person in people:
                 own.append(name == each.person)
             else:
-                strangers.append(name is not None)
-        figures += [float(np.mean(own)), float(np.mean(strangers))]
+                (same if each.camera == enrolled[0].camera else other).append(name is not None)
+        figures += [float(np.mean(each)) for each in (own, same, other)]
     return figures
 
 
