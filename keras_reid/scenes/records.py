@@ -1,6 +1,7 @@
 """What a scan knows of its videos and its people."""
 
 import math
+from itertools import groupby
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -68,7 +69,8 @@ class Person(Settings):
 
     def __str__(self) -> str:
         name = f' "{self.person}"' if self.person else f" ({self.status})" * bool(self.status)
-        return f"#{self.id}{name}: {', '.join(map(in_words, self.visits))}"
+        videos = groupby(self.visits, lambda visit: visit.video)
+        return f"#{self.id}{name}: {'; '.join(in_words(*own) for _, own in videos)}"
 
 
 class Index(Settings):
@@ -97,6 +99,7 @@ def clock(seconds: float) -> str:
     return f"{hours}:{rest // 60:02}:{rest % 60:02}" if hours else f"{rest // 60}:{rest % 60:02}"
 
 
-def in_words(visit: Visit) -> str:
-    """A visit, for people to read."""
-    return f"{visit.video} {clock(visit.start)}-{clock(math.ceil(visit.end))}"
+def in_words(*visits: Visit) -> str:
+    """Visits to one video, for people to read."""
+    times = (f"{clock(each.start)}-{clock(math.ceil(each.end))}" for each in visits)
+    return f"{visits[0].video} {', '.join(times)}"

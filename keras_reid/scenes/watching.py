@@ -80,6 +80,7 @@ class Watcher:
         self._tracker = Tracker(gallery.embedder, _SCENE)
         self._visitors: dict[Target, _Visitor] = {}
         self._arrivals = 0
+        self._has_advised = False
 
     def update(self, glance: Glance) -> Iterator[Event]:
         """What the next glance changes."""
@@ -114,6 +115,11 @@ class Watcher:
         )
         vector, company = target.trail.vector, list(visitor.company.values())
         answer = self._gallery.judge(_SCENE, vector, self._rate, self._camera, company, SHARE)
+        if answer.advice and not self._has_advised:
+            self._has_advised = True
+            logger.warning(
+                "Someone may be enrolled, but to tell needs footage:\n  %s", answer.advice
+            )
         taken = {x.person for x in self._visitors.values() if x.number in visitor.company}
         if answer.person and answer.person not in taken:
             visitor.person, visitor.score = answer.person, answer.score

@@ -9,12 +9,12 @@ from itertools import islice
 import pytest
 
 from data_pipelines.errors import InputError
-from keras_reid import watch_stream
+from keras_reid import Gallery, watch_stream
 from keras_reid.cli.main import main
 from keras_reid.scenes.stream import Stream
 from keras_reid.scenes.watching import Watcher
 from keras_reid.tracking.glances import Moment, Observer
-from tests.streets import FPS, Walk, record, street
+from tests.streets import FPS, Walk, body, record, street
 
 CROWD = [Walk(person, 0, 14, lane=person - 1) for person in (1, 2, 3, 4)]
 
@@ -74,6 +74,13 @@ def test_a_stranger_who_lingers_gets_no_more_questions(gallery, monkeypatch):
     events = watch(gallery, [Walk(9, 0, 799, end=290)], 800)
     assert [each.event for _, each in events] == ["arrived", "left"]
     assert shares == 4 * [0.75]
+
+
+def test_an_answer_that_footage_would_settle_is_advised_once(tmp_path, caplog):
+    gallery = Gallery(tmp_path / "alone.db")
+    gallery.enroll("Ada", body(1))
+    assert [each.event for _, each in watch(gallery, [Walk(1, 0, 49)], 50)] == ["arrived", "left"]
+    assert caplog.text.count("keras-reid calibrate") == 1
 
 
 def test_a_file_is_played_and_nothing_is_stored(gallery, tmp_path, capsys):
