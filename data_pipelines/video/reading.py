@@ -74,7 +74,10 @@ def _shows_depth(frame: np.ndarray, clip: Clip, files: list[Path]) -> bool:
 
 
 def frame_rate(path: Path) -> float:
-    """A video's frames a second. Images, which have none, get `DEFAULT_FRAME_RATE`."""
+    """Frames a second: a video's, those of MOTChallenge's `seqinfo.ini`, or the default."""
+    if path.is_dir() and (notes := path.resolve().parent / "seqinfo.ini").is_file():
+        stated = re.search(rb"(?mi)^frameRate *= *(\d{1,4}(\.\d+)?)", notes.read_bytes())
+        return (stated and float(stated[1])) or DEFAULT_FRAME_RATE
     return (_is_video(path) and videos.frame_rate(path)) or DEFAULT_FRAME_RATE
 
 

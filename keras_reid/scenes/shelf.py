@@ -94,7 +94,7 @@ class Shelf:
                 with suppress(ValueError):  # The journal ends here, perhaps in half a line.
                     found = json.loads(journal.readline()).get(digest)
                 if found is None:
-                    found = detector(picture).tolist()
+                    found = np.asarray(detector(picture)).tolist()
                     journal.seek(journal.truncate(place))
                     journal.write(f"{json.dumps({digest: found})}\n".encode())
                 place = journal.tell()

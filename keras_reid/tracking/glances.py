@@ -70,7 +70,8 @@ class Observer:
             last, seen = self._last
             if seconds - last.seconds < _LONGEST_STILL and seen.matches(thumbnail):
                 return replace(last, frame=frame, seconds=seconds, shift=STILL, is_repeat=True)
-        self._people = distinct(self._find(pixels) if found is None else found)
+        rows = self._find(pixels) if found is None else found
+        self._people = distinct(np.asarray(rows, float).reshape(-1, 5))
         figures = cut_figures(pixels, self._people)
         self._last = Glance(frame, seconds, pixels.shape[1::-1], figures, shift), thumbnail
         return self._last[0]

@@ -18,7 +18,7 @@ from keras_reid.matching.similarity import unit
 from keras_reid.matching.strangers import Strangers
 from keras_reid.scenes.grouping import Appearance, group, together
 from tests.keras_reid.scenes.conftest import HALL
-from tests.streets import Walk, body, find_blobs, record
+from tests.streets import Walk, body, find_blobs, record, street
 
 STRANGERS = Strangers(variance=1, spread=0.125)
 
@@ -113,6 +113,15 @@ def test_videos_of_one_name_are_told_apart_and_damage_stops_only_its_own(tmp_pat
     assert "junk.mp4 is damaged" in errors
     (door,), (gate,) = (read_tracks(tmp_path / f"scan/{x}-0.txt") for x in ("door", "gate"))
     assert 10 < len(door.frames) < len(gate.frames) == 40
+
+
+def test_a_mot_sequence_has_its_own_frame_rate_and_a_detector_may_give_lists(tmp_path):
+    (frames := tmp_path / "img1").mkdir()
+    for index, pixels in enumerate(street([Walk(1, 0, 13)], 21)):
+        Image.fromarray(pixels).save(frames / f"{index + 1:06}.png")
+    (tmp_path / "seqinfo.ini").write_text("[Sequence]\nimDir=img1\nframeRate=7\n")
+    scan = scan_videos(frames, tmp_path / "scan", detector=lambda x: find_blobs(x).tolist())
+    assert [each.end for each in scan.people[0].visits] == [pytest.approx(2, abs=0.15)]
 
 
 def test_a_trackers_file_stands_in(hall, tmp_path):
