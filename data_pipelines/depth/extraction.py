@@ -24,7 +24,7 @@ from data_pipelines.windows import spread
 logger = logging.getLogger(__name__)
 
 _SURVEYED_FRAMES = 8
-_LOOK_EVERY = 8  # Frames. In between, someone who is alone is followed and nobody is looked for.
+_LOOK_EVERY = 10  # Frames. In between, someone who is alone is followed and nobody is looked for.
 _STEP = 0.5  # Metres. A head that is further from where someone's was is not theirs.
 _GOOD_FIT = 0.8  # Nobody else is looked for if whoever was followed fills their box so well.
 _CROWD_FRAMES = 5  # A second person seen this many times in a row is not a flicker of noise.
@@ -59,7 +59,7 @@ class Extraction:
         self._roll = recording.mounting.roll
         self.scene = self._survey()
         self._last: Portrait | None = None
-        self._is_alone = False
+        self._is_alone, self._looked = False, 0
 
     def __iter__(self) -> Iterator[tuple[int, np.ndarray]]:
         """Yields each frame's index and points, and at the end judges what had to be left out."""
@@ -156,13 +156,13 @@ class Extraction:
         return None if body is None else without_floor_scraps(body), int(recognised)
 
     def _heads(self, time: int, sight: Sight) -> list[Portrait]:
-        if time in self.scene.heads:
-            return self.scene.heads[time]
-        if self._last and self._is_alone and time % _LOOK_EVERY:
+        is_due = time in self.scene.heads or time >= self._looked + _LOOK_EVERY
+        if self._last and self._is_alone and not is_due:
             followed = sight.follow(self._last)
             if followed.odds > LIKELY:
                 return [followed]
-        return sight.heads()
+        self._looked = time
+        return self.scene.heads[time] if time in self.scene.heads else sight.heads()
 
     def _unrecognised(self, time: int, sight: Sight, heads: list[Portrait]) -> Portrait | None:
         """Someone who bends or covers their head is still about where they were last seen."""
@@ -203,7 +203,7 @@ class Extraction:
 
     def _several_people(self, time: int) -> InputError:
         return SeveralPeopleError(
-            f"{self._clip} shows several people, first in frame {time + 1}. Say who is meant "
+            f"{self._clip} shows several people, as in frame {time + 1}. Say who is meant "
             "with a mask of one person for each frame, or with their boxes."
         )
 

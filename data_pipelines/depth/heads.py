@@ -33,7 +33,8 @@ def find_heads(
         if first.odds > _WORTH_A_LOOK:
             # A second look is aimed better, and fewer things pass several looks than one.
             head = Portrait(picture, floor, first.crown)
-            head.odds = (first.odds + head.odds + head.mirrored_odds()) / 3
+            if min(first.odds, head.odds) < SURE:
+                head.odds = (first.odds + head.odds + head.mirrored_odds()) / 3
             heads.append(_with_motion(head, moments))
     return distinct([head for head in heads if head.odds > POSSIBLE])
 

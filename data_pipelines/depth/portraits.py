@@ -71,8 +71,9 @@ class Samples:
         is_hidden = ~is_near & (self.depth != 0) & (self.depth < away)
         edge = cv2.morphologyEx(np.where(is_near, self.depth, 0), cv2.MORPH_GRADIENT, _CROSS)
         shape = [y / -_HEIGHTS[0], np.tanh(2 * z), radius / _REACH, np.tanh(5 * edge)]
-        channels = [is_near, *(is_near * each for each in shape), is_hidden]
-        return np.stack(channels, axis=2, dtype=np.float32)
+        channels = np.array([is_near, *shape, is_hidden], np.float32)
+        channels[1:-1] *= channels[0]
+        return cv2.merge(list(channels))
 
     def claims(self, points: np.ndarray, own: np.ndarray, other: np.ndarray) -> np.ndarray:
         """Which of the camera's points are beside the `own` samples, and are not the `other`s'.

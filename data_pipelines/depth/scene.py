@@ -8,7 +8,7 @@ import numpy as np
 
 from data_pipelines.depth.floor import Floor, find_planes, is_clear
 from data_pipelines.depth.frame import Frame
-from data_pipelines.depth.heads import LIKELY, POSSIBLE, SURE, find_heads
+from data_pipelines.depth.heads import LIKELY, POSSIBLE, SURE, distinct, find_heads
 from data_pipelines.depth.points import surface
 from data_pipelines.depth.portraits import Portrait
 from data_pipelines.depth.top_view import Furniture
@@ -95,8 +95,10 @@ def survey(
     }
     if not subjects:
         # If someone was seen, a frame that seems to show nobody may show them bent over.
+        heads = distinct([h for found in scene.heads.values() for h in found if h.odds > LIKELY])
+        haunts = [head.crown[::2] for head in heads]
         for time in seen or clouds:
-            scene.furniture.learn(scene.floor.upright(clouds[time]), seen.get(time, []))
+            scene.furniture.learn(scene.floor.upright(clouds[time]), seen.get(time, []), haunts)
     return replace(scene, has_room=coverage > _ROOM_COVERAGE or 2 * len(seen) > len(clouds))
 
 

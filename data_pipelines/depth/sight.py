@@ -15,6 +15,7 @@ from data_pipelines.records import Box
 # All lengths are in metres.
 _ANKLE = 0.15  # Below this, the floor's noise would join everything to everything.
 _HEADROOM = 0.15  # What is further above a figure is a lamp or the ceiling.
+_MARGIN = 0.2  # Around a figure, for its feet and for what fell between its samples.
 _LEAST_FIGURE = 0.2  # m². With no head in sight, less than this is not followed.
 _SURELY_THEIRS = 2.0  # Log odds that keep a hand whose arm is hidden.
 _NOT_THEIRS = -1.0  # Log odds. A point within someone's figure has the benefit of the doubt.
@@ -48,7 +49,7 @@ class Sight:
         if (figure := self._figure(head)) is None:
             return None
         floor = self._scene.floor
-        seen = self._frame.points_around(self._to_camera(figure), margin=0.25)
+        seen = self._frame.points_around(self._to_camera(figure), margin=_MARGIN)
         points = floor.upright(seen)
         wanted = over(points, figure) & (points[1] < figure[1].max() + _HEADROOM)
         is_own, is_other = head.shares > _NOT_THEIRS, head.shares <= _NOT_THEIRS

@@ -3,6 +3,7 @@
 Every small summit is a candidate, and a tiny network ranks them by the space around each.
 """
 
+import cv2
 import numpy as np
 
 from data_pipelines.depth.floor import Floor
@@ -73,8 +74,9 @@ def summits(points: np.ndarray, floor: Floor) -> tuple[np.ndarray, np.ndarray]:
 
 def pictures(views: np.ndarray) -> np.ndarray:
     """The network's input: each bit of `summits`' views, as (n, 19 columns, 32 layers, 5 views)."""
-    bits = np.unpackbits(np.ascontiguousarray(views, "<u4").view(np.uint8), bitorder="little")
-    return np.moveaxis(bits.reshape(*views.shape, 32), 1, 3).astype(np.float32, order="C")
+    planes = np.ascontiguousarray(views.swapaxes(0, 1), "<u4").view(np.uint8)
+    bits = np.unpackbits(planes, bitorder="little").reshape(len(planes), -1, 32)
+    return cv2.merge(list(bits)).reshape(len(views), -1, 32, len(planes)).astype(np.float32)
 
 
 def _narrow_tops(columns: np.ndarray, low: float, high: float) -> tuple[np.ndarray, ...]:

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 _ARM = 1.0  # Metres. The furthest that a limb reaches from the trunk's axis.
+_TRUNK = 0.35
 _CELL = 0.08
 _RANGE = 7.2  # Metres to each side of the camera.
 _SIDE = round(2 * _RANGE / _CELL)
@@ -17,10 +18,14 @@ class Furniture:
     def __init__(self) -> None:
         self._filled = np.zeros(_SIDE * _SIDE * _LAYERS, bool)
 
-    def learn(self, points: np.ndarray, people: list[np.ndarray]) -> None:
-        """Takes in all points that are out of the reach of the people at each (x, z)."""
-        for person in people:
-            points = points.compress(distance_to(points, person) > _ARM, axis=1)
+    def learn(self, points: np.ndarray, people: list[np.ndarray], haunts: list[np.ndarray]) -> None:
+        """Takes in all points that are out of the reach of the `people` at each (x, z).
+
+        It leaves the `haunts` where anyone stood at another moment: they may have been missed.
+        """
+        for places, radius in ((people, _ARM), (haunts, _TRUNK)):
+            for place in places:
+                points = points.compress(distance_to(points, place) > radius, axis=1)
         self._filled[_voxels(points)] = True
 
     def holds(self, points: np.ndarray) -> np.ndarray:

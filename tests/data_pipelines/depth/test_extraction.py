@@ -77,14 +77,14 @@ def test_frames_before_and_after_the_visit_are_dropped(tmp_path):
 def test_people_shoulder_to_shoulder_are_refused(tmp_path, mounting, boxes):
     view = MOUNTINGS[mounting][0]
     clip = save_array(tmp_path, film(*PAIR, view=view, boxes=boxes), view)
-    with pytest.raises(InputError, match=r"several people, first in frame 1\..*mask.*boxes"):
+    with pytest.raises(InputError, match=r"several people, as in frame 1\..*mask.*boxes"):
         prepare(clip)
 
 
 def test_a_passer_by_in_a_long_clip_is_refused(tmp_path):
     alone, together = film(PAIR[1], boxes=ROOM), film(*PAIR, boxes=ROOM)
-    depth = np.concatenate([alone.repeat(8, axis=0), together.repeat(2, axis=0)[:5], alone])
-    with pytest.raises(InputError, match="first in frame 33"):
+    depth = np.concatenate([alone.repeat(8, axis=0), together.repeat(4, axis=0), alone])
+    with pytest.raises(InputError, match=r"several people, as in frame 3[3-9]"):
         prepare(save_array(tmp_path, depth))
 
 

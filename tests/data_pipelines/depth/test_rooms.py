@@ -195,6 +195,15 @@ def test_people_who_pass_each_other_get_a_clip_each(tmp_path):
     assert people_clips(save_array(tmp_path, film(boxes=ROOM))) == []
 
 
+def test_someone_who_is_missed_at_one_moment_does_not_become_furniture(tmp_path):
+    left, right = (poses(n, (x, 3.2), np.pi, frames=1) for n, x in ((3, -0.9), (4, 0.6)))
+    depth = film(left, right, boxes=ROOM).repeat(4, axis=0)
+    rows = np.flatnonzero(film(right)[0].any(axis=1))
+    depth[0, rows[0] : rows[0] + 45, 130:] = 0
+    clips = people_clips(save_array(tmp_path, depth))
+    assert [clip.track.frames for clip in clips] == [(0, 1, 2, 3), (1, 2, 3)]
+
+
 def test_a_person_has_left_a_place_only_if_what_is_behind_it_is_seen():
     rays = LEVEL.camera.slopes(*LEVEL.size, "test")
     scenes = film(STILL, boxes=ROOM), film(boxes=ROOM), film(boxes=[wall_at(2)])
