@@ -2,8 +2,8 @@ PYTHON ?= python3
 DATA ?= ../shared/data
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
-SPEED := startup glimpse_speed depth_speed input_speed video_speed matching_speed gallery_speed \
-	serving_speed api_speed interface_speed scaling scenes_speed
+SPEED := startup ready_speed glimpse_speed depth_speed input_speed video_speed matching_speed \
+	gallery_speed serving_speed api_speed interface_speed scaling scenes_speed
 
 .PHONY: demo test bench
 

@@ -74,6 +74,11 @@ setup(
             "tensorflow-serving-api>=2.21,<2.23",
             "types-PyYAML",
         ],
-        "bench": ["torch>=2.13,<3", "transformers>=5.27,<6"],
+        "bench": [
+            "onnx>=1.24,<2",
+            "onnxruntime>=1.32,<2",
+            "torch>=2.13,<3",
+            "transformers>=5.27,<6",
+        ],
     },
 )

@@ -1,19 +1,13 @@
-"""The video model's speed beside eager PyTorch's, at 128×64.
+"""The ResNet recipes' speed beside the same networks in eager PyTorch, at 128×64.
 
-    python -m benchmarks.video_speed [embedding] [training] [end-to-end] [--data DATA]
+    python -m benchmarks.video_speed [embedding] [training] [--data DATA]
 
 PyTorch is given ready-made tensors throughout. Our times include normalising the frames and
 drawing the pose maps.
 """
 
 import argparse
-import os
-import subprocess
-import sys
-import tempfile
-import time
 from collections.abc import Callable, Iterator
-from itertools import cycle, islice
 from pathlib import Path
 
 import keras_reid  # noqa: F401 (it configures TensorFlow, so it comes first)
@@ -24,13 +18,11 @@ import tensorflow as tf
 import torch
 
 from benchmarks.harness import best_time, data_folder, print_table
-from benchmarks.torch_network import TorchCoAttention, TorchStream
+from benchmarks.torch_network import TorchCoAttention
 from data_pipelines.batches import TrainingBatches
 from data_pipelines.cache import ClipCache
 from data_pipelines.datasets.dataset import open_dataset
 from data_pipelines.preparation import collate
-from data_pipelines.video.reading import read_frames
-from keras_reid.layers.stream import StreamSettings
 from keras_reid.models.factory import build_model
 from keras_reid.recipes.recipe import Recipe, load_recipe
 from keras_reid.runs.embedder import KerasEmbedder
@@ -39,11 +31,6 @@ from keras_reid.training.optimizer import make_optimizer
 HEIGHT, WIDTH = 128, 64
 CLIP_FRAMES = 100
 STEP_WINDOWS = 4
-PEER_EPOCHS = 30
-PEER_CLIP_FRAMES = 8
-RESNET_50 = StreamSettings.model_validate(
-    {"inputs": ["rgb"], "depth": 50, "weights": None, "taps": [16]}
-)
 
 Row = tuple[str, str, str, str, str]
 
@@ -76,7 +63,7 @@ def _torch_step(network: torch.nn.Module, images: object, adam: bool) -> Callabl
 
 @torch.inference_mode()
 def embedding() -> Iterator[Row]:
-    """A clip of 100 frames through each recipe."""
+    """A clip of 100 frames through `video-paper`."""
     recipe = _recipe("video-paper")
     model = build_model(recipe, 2)
     embedder = KerasEmbedder.from_model(model, recipe, ())
@@ -86,19 +73,6 @@ def embedding() -> Iterator[Row]:
     ours = best_time(lambda: embedder.embed_prepared(prepared), 2)
     theirs = windows.count(CLIP_FRAMES) * best_time(lambda: network(snippet), 10)
     yield _row("Embed 100 frames, `video-paper`", ours, "snippet by snippet", theirs, 4)
-
-    recipe = load_recipe("video")
-    embedder = KerasEmbedder.from_model(build_model(recipe, 2), recipe, ())
-    clip = open_dataset(_ward()).train[0].clip
-    decoded = list(islice(cycle(read_frames(clip)), CLIP_FRAMES))
-    ours = best_time(lambda: embedder.embed_prepared(recipe.input.prepare_frames(decoded, clip)))
-    resnet, images = TorchStream(RESNET_50, 128).eval(), torch.randn(CLIP_FRAMES, 3, HEIGHT, WIDTH)
-    theirs = min(
-        best_time(lambda size=size: [resnet(part) for part in images.split(size)], 2)
-        for size in (10, 25, 100)
-    )
-    peer = "one ResNet-50 at its best batch size"
-    yield _row("Embed 100 decoded frames, `video`", ours, peer, theirs, 2)
 
 
 def training() -> Iterator[Row]:
@@ -126,26 +100,7 @@ def training() -> Iterator[Row]:
         yield _row(f"Make its batch, warm cache, `{name}`", feeding, "our training step", ours, 5)
 
 
-def end_to_end() -> Iterator[Row]:
-    """The whole `train` command from an empty cache, against the peer's training steps alone."""
-    with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "keras_reid.train", "video", "--data", str(_ward())]
-        environment = os.environ | {"KERAS_REID_CACHE": folder}
-        start = time.perf_counter()
-        subprocess.run(
-            [*command, "--out", f"{folder}/run"], env=environment, check=True, capture_output=True
-        )
-        ours = time.perf_counter() - start
-
-    dataset = open_dataset(_ward())
-    frames = PEER_EPOCHS * len(dataset.train + dataset.val) * PEER_CLIP_FRAMES
-    images = torch.randn(32, 3, HEIGHT, WIDTH)
-    step = best_time(_torch_step(TorchStream(RESNET_50, 128), images, adam=True), 3)
-    peer = f"{PEER_EPOCHS} epochs of ResNet-50, from the time of one step"
-    yield _row("Raw folders to a tested run, `video`", ours, peer, step * frames / len(images), 10)
-
-
-PARTS = {"embedding": embedding, "training": training, "end-to-end": end_to_end}
+PARTS = {"embedding": embedding, "training": training}
 
 
 def main() -> None:
