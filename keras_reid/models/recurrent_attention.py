@@ -25,8 +25,9 @@ from keras_reid.models.learner import Learner, Tensors
 from keras_reid.models.reinforce import ReinforceSettings, aim_loss, answer_loss
 from keras_reid.models.stages import ClosedFormFit, Descent, Pretraining, Stage
 
-_SHRINKAGE = 0.3
-_UNSEEN_SHARE = 0.03
+_SHRINKAGE = 0.1
+_UNSEEN_SHARE = 0.08
+"""With less, more of the enrolled are named, but strangers fall onto the training people."""
 
 
 class RecurrentAttentionSettings(ReinforceSettings, RouteSettings):
