@@ -9,9 +9,9 @@ import shutil
 from pathlib import Path
 
 import keras_reid
+from data_pipelines.quiet import quieten_tensorflow
 from data_pipelines.synthetic.dataset import write_walkers
 from keras_reid.evaluation.summary import summarise
-from keras_reid.quiet import quieten_tensorflow
 
 FOLDER = Path(__file__).parents[1] / "build" / "demo"
 PEOPLE = 24

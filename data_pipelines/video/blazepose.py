@@ -3,11 +3,11 @@
 import os
 import threading
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from data_pipelines.downloads import verified, wheel_member
+from data_pipelines.quiet import open_interpreter
 from data_pipelines.records import Box
 from data_pipelines.video.cropping import crop
 
@@ -51,18 +51,10 @@ def model_file() -> Path:
 
 def _landmarks(square: np.ndarray) -> np.ndarray:
     if not hasattr(_per_thread, "interpreter"):
-        _per_thread.interpreter = _load(model_file())
+        _per_thread.interpreter = open_interpreter(model_file())
     interpreter = _per_thread.interpreter
     (image,) = interpreter.get_input_details()
     interpreter.set_tensor(image["index"], square[None] / np.float32(255))
     interpreter.invoke()
     output = next(each for each in interpreter.get_output_details() if each["name"] == "Identity")
     return interpreter.get_tensor(output["index"]).reshape(-1, 5)
-
-
-def _load(path: Path) -> Any:
-    from ai_edge_litert.interpreter import Interpreter
-
-    interpreter = Interpreter(model_content=path.read_bytes(), num_threads=1)
-    interpreter.allocate_tensors()
-    return interpreter

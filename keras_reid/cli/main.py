@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from data_pipelines.errors import InputError
-from keras_reid.quiet import quieten_tensorflow
+from data_pipelines.quiet import quieten_tensorflow
 
 _PACKAGES = ("data_pipelines", "keras_reid", "serving", "tuning")
 

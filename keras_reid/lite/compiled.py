@@ -16,8 +16,8 @@ import platformdirs
 from data_pipelines.downloads import verified, weights_file, weights_folder
 from data_pipelines.errors import InputError
 from data_pipelines.parallel import CORES
+from data_pipelines.quiet import open_interpreter
 from data_pipelines.storage import private_folder, scratch_folder
-from keras_reid.quiet import muted
 
 logger = logging.getLogger(__name__)
 
@@ -46,8 +46,7 @@ class Compiled:
     ) -> None:
         self.file = _find(f"{name}-{_FORMAT}", compiler, weights)
         self._threads = threads
-        with muted():  # LiteRT announces its first interpreter.
-            self._idle = [self._load()]
+        self._idle: list[dict[str, Any]] = []
 
     def __call__(self, step: str, inputs: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
         """Runs one of the steps that were converted."""
@@ -60,10 +59,7 @@ class Compiled:
         return outputs
 
     def _load(self) -> dict[str, Any]:
-        from ai_edge_litert.interpreter import Interpreter
-
-        interpreter = Interpreter(str(self.file), num_threads=self._threads)
-        interpreter.allocate_tensors()
+        interpreter = open_interpreter(self.file, self._threads)
         return {x: interpreter.get_signature_runner(x) for x in interpreter.get_signature_list()}
 
 
