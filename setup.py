@@ -1,14 +1,26 @@
 """Package metadata. Tool settings are in pyproject.toml, tested versions in constraints.txt."""
 
+import os
 from pathlib import Path
 
 from setuptools import find_packages, setup
 
 PACKAGES = ("data_pipelines", "keras_reid", "serving", "tuning")
 
+# What only a model in this process needs. An extra can add to an install, but not take from it.
+LOCAL_MODELS = [
+    "flatbuffers>=25",
+    "keras>=3.16,<3.17",
+    "matplotlib>=3.11,<4",
+    "setuptools>=77",  # TensorFlow Probability imports distutils, which Python 3.12 dropped.
+    "tensorboard>=2.22,<2.23",
+    "tensorflow>=2.22,<2.23",
+    "tensorflow-probability[tf]>=0.25,<0.26",
+]
+
 setup(
     name="keras-reid",
-    version="0.1.0",
+    version="0.2.0",
     description="Tell who is in a clip, from depth or colour video.",
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
@@ -21,7 +33,6 @@ setup(
         "ai-edge-litert>=2.4,<3",
         "av>=18,<19",
         "filelock>=4,<5",
-        "flatbuffers>=25",
         "grpcio>=1.86,<2",
         "grpcio-health-checking>=1.86,<2",
         "grpcio-reflection>=1.86,<2",
@@ -29,8 +40,6 @@ setup(
         "httpx2>=2.18,<3",
         "huggingface-hub>=2.9,<3",
         "jinja2>=3.1,<4",
-        "keras>=3.16,<3.17",
-        "matplotlib>=3.11,<4",
         "natsort>=8.4,<9",
         "numpy>=2.4,<2.6",  # 2.6 crashes `import tensorflow`.
         "opencv-python-headless>=5.1,<6",
@@ -44,12 +53,9 @@ setup(
         "rosbags>=0.11,<0.12",
         "safetensors>=0.8,<1",
         "scipy>=1.17,<2",
-        "setuptools>=77",  # TensorFlow Probability imports distutils, which Python 3.12 dropped.
-        "tensorboard>=2.22,<2.23",
-        "tensorflow>=2.22,<2.23",
-        "tensorflow-probability[tf]>=0.25,<0.26",
         "tqdm>=4.66,<5",
         "trimesh>=5,<6",
+        *([] if os.environ.get("KERAS_REID_CLIENT_ONLY") else LOCAL_MODELS),
     ],
     extras_require={
         "api": [
