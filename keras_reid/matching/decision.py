@@ -6,7 +6,7 @@ test, whose level is the false-accept rate shared among the enrolled.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -116,13 +116,20 @@ class _View(NamedTuple):
             is_own, is_calibrated = True, False
         return cls(vector, camera, crowd, is_own, is_calibrated)
 
+    def shared_with(self, look: Look) -> Look:
+        """A look from the same camera gives up its crowd, if the clip has larger company."""
+        is_same = self.camera is not None and look.camera == self.camera
+        if is_same and self.crowd and look.crowd and self.crowd.size > look.crowd.size:
+            return replace(look, crowd=None)
+        return look
+
 
 def _judge(
     roster: Roster, view: _View, people: list[list[Look]], rate: float, size: int
 ) -> Verdict:
     """Tests the closest of `people`, who were picked from a gallery of `size`."""
     vector, camera, crowd, is_own, is_calibrated = view
-    scored = [[_Pair(vector, crowd, look) for look in looks] for looks in people]
+    scored = [[_Pair(vector, crowd, view.shared_with(x)) for x in looks] for looks in people]
     scored.sort(key=lambda pairs: -max(pair.score for pair in pairs))
     candidates = tuple(
         Candidate(pairs[0].look.person, max(pair.score for pair in pairs))

@@ -70,6 +70,19 @@ def test_a_likeness_counts_for_less_under_the_enrolling_camera():
     assert same.chance == pytest.approx(2 * other.chance)
 
 
+def test_company_helps_a_gallery_of_two_as_it_does_a_gallery_of_one():
+    right, accepted = [], []
+    for site in map(Site, range(40)):
+        people = site.people(2)
+        roster, company = site.roster(people), list(site.film(site.people(5), "a"))
+        for clips, statuses in ((people, right), (site.people(5), accepted)):
+            statuses += [
+                decide(roster, x, "a", company=company).status for x in site.film(clips, "a")
+            ]
+    assert np.mean(np.array(right) == "known") > 0.9
+    assert np.mean(np.array(accepted) == "known") <= 0.05
+
+
 def test_a_camera_with_one_person_cannot_lend_them_to_its_strangers():
     site = Site(0, tint=2)
     vectors = np.vstack([site.film(site.people(6), "a"), site.film(site.people(1), "b")])
