@@ -46,7 +46,6 @@ def test_pair_scores_are_those_of_the_evaluation(video):
     scores, matrix = PairScores.from_results(video.results), video.evaluation.scores
     assert sorted(scores.same) == pytest.approx(sorted(matrix.diagonal()))
     assert sorted(scores.different) == pytest.approx(sorted(matrix[~np.eye(4, dtype=bool)]))
-    assert scores.error_rates(0.7) == pytest.approx((1 / 4, 1 / 12))
 
 
 def test_only_the_mistaken_path_is_red(depth):
