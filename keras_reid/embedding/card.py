@@ -50,7 +50,9 @@ class ModelCard(Settings):
             values = json.loads(text)
             version = int(values.pop("format_version"))
             if version == 1 and (calibration := values.pop("calibration", None)):
-                values["strangers"] = Strangers.from_format_1(calibration)
+                strangers = Strangers.from_format_1(calibration)
+                is_colour = values["preparation"]["kind"] == "video"
+                values["strangers"] = strangers if is_colour else strangers.of_bodies()
         except (ValueError, LookupError, TypeError, AttributeError):
             raise InputError(f"{source}: the model card is damaged. Restore it.") from None
         check_version(version, source)

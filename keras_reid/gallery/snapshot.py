@@ -36,7 +36,8 @@ class Snapshot:
             return previous
         settings, rows = store.settings, store.summary.clips
         with parsing("the list of clips"):
-            own = settings.get("strangers")
+            # A format-1 calibration replaces the model's own figures, unless those are a bound.
+            own = None if card.strangers and card.strangers.is_bound else settings.get("strangers")
             roster = Roster(
                 [person for _, person, _ in rows],
                 [camera for _, _, camera in rows],

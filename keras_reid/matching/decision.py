@@ -24,6 +24,9 @@ CANDIDATES = 5
 _PRIOR_PEOPLE = 3
 """The model's own strangers count as this many of a site's, since they came from another."""
 
+_NEAR = 0.25
+"""A chance this low may be a match that an unknown camera has blurred."""
+
 _ASKING = object()
 
 Status = Literal["known", "unknown", "unsure"]
@@ -152,7 +155,7 @@ def _judge(
     threshold = min(needed + score - own, 1)
     if own >= needed:
         return Verdict("known", candidates, threshold, chance)
-    is_close = score >= law._replace(degrees=np.inf).score(rate / chances)
+    is_close = chance <= _NEAR or score >= law._replace(degrees=np.inf).score(rate / chances)
     status: Status = "unsure" if is_close and not is_calibrated else "unknown"
     return Verdict(status, candidates, threshold, chance)
 
@@ -195,5 +198,5 @@ class _Pair:
         if not (squares := sum(variance * degrees for variance, degrees in parts)):
             return None
         degrees = sum(degrees for _, degrees in parts)
-        least = strangers.spread**2 if strangers and strangers.familiar else 0
+        least = strangers.spread**2 if strangers and strangers.is_bound else 0
         return CosineLaw(float(max(squares / degrees, least)), degrees)

@@ -19,6 +19,8 @@ Group = tuple[Sequence[Tracklet], Sequence[np.ndarray]]
 
 MAX_CLIPS = 1000
 
+_TRAITS, _TRAINED_TRAITS = 5, 7
+
 
 class Strangers(Settings):
     """Two figures of different people under one camera. They hold no names and no vectors.
@@ -26,13 +28,13 @@ class Strangers(Settings):
     Attributes:
         variance: One less their mean cosine.
         spread: The standard deviation of their cosines, once the camera's mean is taken away.
-        familiar: Whether the model was trained on everyone who could be measured. `spread` is then
-            a bound that no site's figure may undercut, since its enrolled may be those people.
+        is_bound: Whether no site's figure may undercut `spread`, since a few enrolled people can
+            seem further apart than strangers are.
     """
 
     variance: float = Field(gt=0, le=2)
     spread: float = Field(gt=0, le=1)
-    familiar: bool = False
+    is_bound: bool = False
 
     @classmethod
     def measure(cls, groups: Iterable[Group]) -> Self | None:
@@ -57,8 +59,19 @@ class Strangers(Settings):
         Training sets those few apart as it does no stranger. All that can be counted on is that
         strangers fall anywhere among the directions that tell them apart.
         """
-        spread = max(measured.spread if measured else 0, max(people - 1, 1) ** -0.5)
-        return cls(variance=measured.variance if measured else 1e-6, spread=spread, familiar=True)
+        return (measured or cls(variance=1e-6, spread=1e-6))._within(max(people - 1, 1))
+
+    def of_bodies(self) -> Self:
+        """The figures of a model that sees only shape, in which people differ in few ways.
+
+        Its vectors lie on a thin sheet, so doubles are commoner than their spread would say.
+        Training pulls its own people a little further apart.
+        """
+        return self._within(_TRAINED_TRAITS if self.is_bound else _TRAITS)
+
+    def _within(self, directions: int) -> Self:
+        spread = max(self.spread, directions**-0.5)
+        return self.model_copy(update={"spread": spread, "is_bound": True})
 
     @classmethod
     def from_format_1(cls, calibration: Any) -> Self:

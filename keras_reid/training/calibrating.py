@@ -13,7 +13,7 @@ _ENOUGH_PEOPLE = 10
 
 def measure_strangers(
     embedder: Embedder, dataset: Dataset, cache: ClipCache, solved: ClosedForm | None
-) -> Strangers | None:
+) -> Strangers:
     """Measures a model that has been fitted on `dataset.train`.
 
     Args:
@@ -23,6 +23,13 @@ def measure_strangers(
         solved: The means to fit its head again, if nothing else has seen the training people. The
             head may be left in any state.
     """
+    strangers = _measure(embedder, dataset, cache, solved)
+    return strangers if embedder.card.preparation.kind == "video" else strangers.of_bodies()
+
+
+def _measure(
+    embedder: Embedder, dataset: Dataset, cache: ClipCache, solved: ClosedForm | None
+) -> Strangers:
     if solved and solved.adapts:
         # A few people barely move the ready model, so its figures hold unless many contradict them.
         is_enough = len({each.person for each in (*dataset.train, *dataset.val)}) >= _ENOUGH_PEOPLE
@@ -36,5 +43,9 @@ def measure_strangers(
     embeddings = embed_tracklets(embedder, clips, cache.load)
     strangers = Strangers.measure([(clips, [embeddings[clip].vectors for clip in clips])])
     if strangers and clips[0].person not in dataset.people:
-        return strangers
+        # A handful of people can lie evenly apart by chance.
+        least = max(len(dataset.people) - 1, 1) ** -0.5
+        is_enough = len({clip.person for clip in clips}) >= _ENOUGH_PEOPLE
+        spread = strangers.spread if is_enough else max(strangers.spread, least)
+        return strangers.model_copy(update={"spread": spread})
     return Strangers.among(len(dataset.people), strangers)

@@ -122,6 +122,15 @@ def test_a_model_that_knows_its_people_is_not_trusted_beyond_their_directions():
     assert named(roster, unit(corners), None) == list("012345")
 
 
+def test_bodies_that_differ_in_few_ways_hold_the_rate_however_evenly_some_lay():
+    rng, accepted = np.random.default_rng(0), []
+    lucky = Strangers(variance=1.2, spread=0.03).of_bodies()
+    for _ in range(30):
+        people = unit(rng.normal(size=(44, 5)) @ np.linalg.qr(rng.normal(size=(64, 5)))[0].T)
+        accepted += named(Roster(list("0123"), [None] * 4, people[:4], {}, lucky), people[4:], None)
+    assert np.mean([bool(name) for name in accepted]) <= 0.05
+
+
 def test_a_large_gallery_finds_what_exact_scoring_does():
     site = Site(0)
     cameras = np.array([*"ab"] * 1500)
