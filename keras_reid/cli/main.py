@@ -12,6 +12,7 @@ from data_pipelines.errors import InputError
 from data_pipelines.quiet import quieten_tensorflow
 
 _PACKAGES = ("data_pipelines", "keras_reid", "serving", "tuning")
+_LEFT_OUT_OF_CLIENTS = ("keras", "matplotlib", "tensorflow")
 
 COMMANDS = (
     "scan",
@@ -63,6 +64,12 @@ def main(argv: Sequence[str] | None = None) -> int:
             return args.command(args) or 0
     except (InputError, OSError) as error:
         print(f"keras-reid: {error}", file=sys.stderr)
+        return 1
+    except ModuleNotFoundError as error:
+        if error.name not in _LEFT_OUT_OF_CLIENTS:
+            raise
+        fix = "Install keras-reid without KERAS_REID_CLIENT_ONLY, or use a served model"
+        print(f"keras-reid: this needs {error.name}, which is missing. {fix}.", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

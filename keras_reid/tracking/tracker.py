@@ -8,7 +8,7 @@ settle most pairings, and the embedding is asked about the rest.
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy  # Its parts load on first use, and only scenes need the slow `optimize`.
 
 from data_pipelines.records import Clip
 from keras_reid.detection.detector import SURE
@@ -121,5 +121,5 @@ class Tracker:
 def _best(odds: np.ndarray) -> np.ndarray:
     """Which pairings make the likeliest assignment."""
     is_own = np.zeros(odds.shape, bool)
-    is_own[linear_sum_assignment(odds.clip(0), maximize=True)] = True
+    is_own[scipy.optimize.linear_sum_assignment(odds.clip(0), maximize=True)] = True
     return is_own & (odds > 0)
