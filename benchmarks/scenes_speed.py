@@ -52,17 +52,13 @@ def eager_seconds(size: tuple[int, int], people: float) -> float:
     The weights are random. Loading, decoding, mirroring and tracking are left out.
     """
     import torch
-    import transformers as hf
 
-    detr = hf.DetrForObjectDetection(
-        hf.DetrConfig(backbone_config=hf.ResNetConfig(out_features=["stage4"]))
-    ).eval()
-    dinov2 = hf.Dinov2Config(hidden_size=384, num_attention_heads=6, num_hidden_layers=9)
-    resnet = hf.ResNetConfig(layer_type="basic", depths=[2, 2, 2], hidden_sizes=[64, 128, 256])
-    backbones = hf.Dinov2Model(dinov2).eval(), hf.ResNetModel(resnet).eval()
-    frame, crops = torch.randn(1, 3, *size), torch.randn(max(round(people), 1), 3, 168, 70)
+    from benchmarks.torch_twins import CROP, TorchDetr, TorchReady
+
+    detr, ready = TorchDetr(), TorchReady()
+    frame, crops = torch.randn(1, 3, *size), torch.randn(max(round(people), 1), 3, *CROP)
     with torch.inference_mode():
-        each = best_time(lambda: [network(crops) for network in backbones]) / len(crops)
+        each = best_time(lambda: ready(crops)) / len(crops)
         return best_time(lambda: detr(frame)) + people * each
 
 
