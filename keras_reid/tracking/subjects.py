@@ -36,10 +36,10 @@ _FEW = 16
 
 def find_subjects(clip: Clip, opener: Opener) -> list[Clip | InputError]:
     """A clip for each track, numbered by arrival and from the left, and then any fault."""
-    if _is_depth(clip) and shows_several(clip):
+    frame = first_frame(clip)
+    if frame is None and _is_depth(clip) and shows_several(clip):
         is_read = isinstance(opener().card.preparation, DepthPreparation)
         return depth_subjects(clip) if is_read else [clip]
-    frame = first_frame(clip)
     if frame is None or not (is_scene(frame) or is_doubtful(frame)):
         return [clip]
     if not isinstance(opener().card.preparation, VideoPreparation):

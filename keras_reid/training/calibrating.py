@@ -42,10 +42,9 @@ def _measure(
     clips = sample_clips(dataset.val)
     embeddings = embed_tracklets(embedder, clips, cache.load)
     strangers = Strangers.measure([(clips, [embeddings[clip].vectors for clip in clips])])
-    if strangers and clips[0].person not in dataset.people:
-        # A handful of people can lie evenly apart by chance.
-        least = max(len(dataset.people) - 1, 1) ** -0.5
-        is_enough = len({clip.person for clip in clips}) >= _ENOUGH_PEOPLE
-        spread = strangers.spread if is_enough else max(strangers.spread, least)
-        return strangers.model_copy(update={"spread": spread})
-    return Strangers.among(len(dataset.people), strangers)
+    cautious = Strangers.among(len(dataset.people), strangers)
+    if not strangers or clips[0].person in dataset.people:
+        return cautious
+    # A handful of new people can lie evenly apart by chance, but a site may still correct that.
+    is_enough = len({clip.person for clip in clips}) >= _ENOUGH_PEOPLE
+    return strangers if is_enough else cautious.model_copy(update={"is_bound": False})
