@@ -2,7 +2,8 @@
 
 Each folder holds a tiny depth run on synthetic walkers, the vectors that it gave for the
 preparation's example clip, its export, and a gallery made with it. `colour` holds a tiny
-colour run, with its vectors.
+colour run, with its vectors. From format 2, `ready` holds a calibrated gallery of the ready model
+`video`, two synthetic crops, and its answers about them.
 Never regenerate one: add a folder.
 """
 
@@ -21,9 +22,12 @@ from data_pipelines.synthetic.dataset import write_walkers
 from keras_reid import Gallery, InputError, Run, load_recipe, open_model
 from keras_reid.gallery.store import Store
 from keras_reid.models.recurrent_attention import RecurrentAttention
+from tests.hub import skip_without_hub
+
+RELEASED = sorted(Path(__file__).parent.glob("v*"))
 
 
-@pytest.fixture(params=sorted(Path(__file__).parent.glob("v*")), ids=lambda path: path.name)
+@pytest.fixture(params=RELEASED, ids=lambda path: path.name)
 def stored(request, tmp_path):
     return Path(shutil.copytree(request.param, tmp_path / "stored"))
 
@@ -61,7 +65,7 @@ def test_a_gallery_is_read_untouched_and_migrated_by_its_first_change(stored):
     assert {person: Gallery(path).clips()[person] for person in clips} == clips
 
 
-def test_damage_that_came_before_checksums_is_found(stored):
+def test_damage_is_found_with_or_without_checksums(stored):
     with closing(sqlite3.connect(stored / "people.db")) as connection, connection:
         (blob,) = connection.execute("SELECT vectors FROM clips WHERE id = 1").fetchone()
         flipped = bytes([blob[0], blob[1] ^ 0x40]) + blob[2:]
@@ -75,6 +79,18 @@ def test_a_colour_run_gives_the_vectors_that_it_gave(stored):
     vectors = recorded.pop("vectors")
     embedding = open_model(stored / "colour" / "run").embed_prepared(recorded)
     np.testing.assert_allclose(embedding.vectors, vectors, atol=1e-3)
+
+
+@pytest.mark.parametrize("folder", [each / "ready" for each in RELEASED[1:]])
+def test_a_gallery_of_the_ready_model_gives_the_answers_that_it_gave(folder, tmp_path):
+    with skip_without_hub():
+        gallery = Gallery(shutil.copy(folder / "people.db", tmp_path), open_model("video"))
+    assert gallery.model_address == "video"
+    for name, recorded in json.loads((folder / "answers.json").read_bytes()).items():
+        [answer] = gallery.identify(folder / name, camera="door")
+        scores = {each.person: each.score for each in answer.candidates}
+        assert answer.status == recorded["status"]
+        assert scores == pytest.approx(recorded["scores"], abs=0.02)
 
 
 def test_a_run_keeps_its_fingerprint_and_learns_its_kind(stored):
@@ -104,8 +120,9 @@ def test_a_model_that_is_not_its_cards_is_refused(stored):
         open_model(stored / "run")
 
 
-def test_plain_keras_loads_a_run_after_one_import(stored):
+def test_plain_keras_loads_a_run_after_one_import():
     code = "import sys, keras, keras_reid.keras_objects\n"
     code += "for file in sys.argv[1:]: print(keras.saving.load_model(file).width)"
-    files = [stored / folder / "model.keras" for folder in ("run", "colour/run")]
-    assert subprocess.check_output([sys.executable, "-c", code, *files]).split() == [b"8", b"8"]
+    files = [each / run / "model.keras" for each in RELEASED for run in ("run", "colour/run")]
+    widths = subprocess.check_output([sys.executable, "-c", code, *files]).split()
+    assert widths == [b"8"] * len(files)
