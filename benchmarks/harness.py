@@ -2,9 +2,28 @@
 
 import argparse
 import resource
+import subprocess
+import sys
 import timeit
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
+
+
+class Goal(NamedTuple):
+    """A row of the table that `benchmarks.goals` prints.
+
+    Attributes:
+        work: What was timed.
+        goal: What it should reach, in words.
+        result: The figure that is compared with that, and then the times behind it.
+        is_met: Whether it does.
+    """
+
+    work: str
+    goal: str
+    result: str
+    is_met: bool
 
 
 def best_time(work: Callable[[], object], repeats: int = 5) -> float:
@@ -30,3 +49,16 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     print(f"\n| {' | '.join(header)} |\n|{'---|' * len(header)}", flush=True)
     for row in rows:
         print(f"| {' | '.join(map(str, row))} |", flush=True)
+
+
+def print_goals(goals: Iterable[Goal]) -> None:
+    """Prints each result beside its goal."""
+    rows = ((*each[:3], "Yes" if each.is_met else "**No**") for each in goals)
+    print_table(["Work", "Goal", "Result", "Met"], rows)
+
+
+def run_python(*words: object) -> None:
+    """Runs this Python afresh, in silence unless it fails."""
+    result = subprocess.run([sys.executable, *map(str, words)], capture_output=True, text=True)
+    if result.returncode:
+        sys.exit(result.stderr)
