@@ -50,13 +50,13 @@ class DepthPreparation(Preparation):
                     check_point_count(clip, round(total / share))
         path = smooth_path(np.array(times), np.array([trunk_position(f) for f in frames]))
         floor = 0.0 if extraction.scene.floor.seen else floor_height(frames)
-        return _pack(frames, np.insert(path, 1, floor, axis=1))
+        return pack_points(frames, np.insert(path, 1, floor, axis=1))
 
     def example(self, frames: int) -> Prepared:
         angle, height = np.meshgrid(np.linspace(0, np.pi, 24), np.linspace(0, 1.7, 68))
         column = np.stack([0.2 * np.cos(angle), height, -0.12 * np.sin(angle)]).reshape(3, -1)
         sway = 0.03 * np.sin(np.arange(frames) / 4)
-        return _pack([thin(column, self.spacing)] * frames, np.outer(sway, [1, 0, 0]))
+        return pack_points([thin(column, self.spacing)] * frames, np.outer(sway, [1, 0, 0]))
 
     def sources(self, clip: Clip) -> list[str]:
         files = find_files(clip)
@@ -76,7 +76,7 @@ class DepthPreparation(Preparation):
         return {"points": points}
 
 
-def _pack(frames: list[np.ndarray], origins: np.ndarray) -> Prepared:
+def pack_points(frames: list[np.ndarray], origins: np.ndarray) -> Prepared:
     """The rows of all frames, each measured from its own origin."""
     ends = np.cumsum([frame.shape[1] for frame in frames])
     rows = np.empty((ends[-1], 4), np.int16)
