@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.derived_scenes import handheld, mosaic
+from benchmarks.derived_scenes import enlarged, handheld, mosaic
 from benchmarks.harness import data_folder, print_table
 from data_pipelines.mot import read_tracks
 from data_pipelines.records import Clip, Track
@@ -138,11 +138,11 @@ def main() -> None:
     out.mkdir(exist_ok=True)
     if not (out / "mosaic.txt").exists():
         handheld(data / ANNOTATED[1], out / "handheld.mp4")
-        mosaic(data / ANNOTATED[1], out / "mosaic.mp4", top=40, length=100)
+        enlarged(data / ANNOTATED[1], out / "enlarged.mp4")
+        mosaic(data / ANNOTATED[1], out / "mosaic.mp4")
     videos = [
         *(data / name for name in ANNOTATED),
-        out / "handheld.mp4",
-        out / "mosaic.mp4",
+        *(out / f"{name}.mp4" for name in ("handheld", "enlarged", "mosaic")),
     ]
     scores = {}
     for video in videos:

@@ -1,7 +1,7 @@
 """How fast `scan` is, how much memory it takes, and how soon `watch` names someone.
 
     pip install '.[bench]'
-    python -m benchmarks.scenes_speed [speed] [memory] [watch]
+    python -m benchmarks.scenes_speed [pace] [speed] [memory] [watch]
 
 Each time is of the whole command, from start to exit, once its weights have been fetched.
 """
@@ -22,8 +22,8 @@ from pathlib import Path
 import av
 import numpy as np
 
-from benchmarks.derived_scenes import write_video
-from benchmarks.harness import best_time, data_folder, print_table
+from benchmarks.derived_scenes import enlarged, mosaic, repeated, write_video
+from benchmarks.harness import Goal, best_time, data_folder, print_goals, print_table
 from benchmarks.scenes import ANNOTATED, PETS, ROOM, by_frame, passages, pets_truth
 from data_pipelines.contents import frame_size
 from data_pipelines.records import Clip, Track
@@ -62,6 +62,31 @@ def eager_seconds(size: tuple[int, int], people: float) -> float:
         return best_time(lambda: detr(frame)) + people * each
 
 
+def goals() -> Iterator[Goal]:
+    """`scan` beside real time."""
+    data = data_folder()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder, small = Path(scratch), data / ANNOTATED[1]
+        street, crowd = enlarged(small, folder / "a.mp4"), mosaic(small, folder / "b.mp4", 30)
+        videos = {
+            "PETS, 768×576": data / PETS,
+            "1080p at 30 frames a second, about 6 people": repeated(street, folder / "c.mp4", 5),
+            "the same with about 57 people": repeated(crowd, folder / "d.mp4", 2),
+        }
+        timed_scan(data / ANNOTATED[0], folder / "warm")
+        for name, video in videos.items():
+            seconds, _ = timed_scan(video, folder / video.stem)
+            (found,) = Scan(folder / video.stem).index.videos
+            length = found.frames / found.fps
+            result = f"{length / seconds:.1f}×: {seconds:.1f} s for {length:.0f} s"
+            yield Goal(f"`scan`, {name}", "2× real time", result, length >= 2 * seconds)
+
+
+def pace(*_: Path) -> None:
+    """Beside real time, up to 1080p."""
+    print_goals(goals())
+
+
 def speed(data: Path, folder: Path) -> None:
     """Beside real time, and beside the same networks on every frame."""
 
@@ -85,9 +110,9 @@ def memory(data: Path, folder: Path) -> None:
     """Twenty seconds of PETS, and the same ten times over."""
 
     def rows() -> Iterator[list[object]]:
+        piece = write_video(folder / "piece.mp4", islice(read_frames(Clip(data / PETS)), 200), 10)
         for times in (1, 10):
-            frames = (x for _ in range(times) for x in islice(read_frames(Clip(data / PETS)), 200))
-            video = write_video(folder / f"{times}.mp4", frames, 10)
+            video = repeated(piece, folder / f"{times}.mp4", times)
             yield [20 * times, round(timed_scan(video, folder / str(times))[1])]
 
     print_table(["Length, s", "Peak MB"], rows())
@@ -155,7 +180,7 @@ def _watched(scene: Clip, gallery: Path, fps: float) -> Iterator[tuple[float, di
 
 def main() -> None:
     """Prints the tables."""
-    parts = {part.__name__: part for part in (speed, memory, watch)}
+    parts = {part.__name__: part for part in (pace, speed, memory, watch)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=[*parts])
     parser.add_argument("--data")

@@ -51,7 +51,7 @@ def record(path, walks, frames, format=None):
     return path
 
 
-def find_blobs(picture):
+def find_blobs(picture, threads=None):
     """A `Detector` for which a person is any patch that is not black."""
     lit = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) > 45
     patches = cv2.connectedComponentsWithStats(lit.astype(np.uint8))[2][1:]

@@ -7,6 +7,8 @@ from typing import Self
 import cv2
 import numpy as np
 
+from data_pipelines.records import Box
+
 NEAR, FAR = 0.2, 12.0
 """The range in metres outside which a reading is a camera's code for "unknown", or useless."""
 
@@ -42,12 +44,11 @@ class Frame:
 
     def points_around(self, sample: np.ndarray, margin: float) -> np.ndarray:
         """The points in the part of the view that some of its own span, `margin` metres wider."""
-        left, top, width, height = self.box_around(sample, margin)
-        part = self._part(slice(top, top + height), slice(left, left + width))
+        part = self.within(self.box_around(sample, margin))
         near, far = max(sample[2].min() - margin, NEAR), sample[2].max() + margin
         return part._select(part._between(near, far))
 
-    def box_around(self, sample: np.ndarray, margin: float = 0.03) -> tuple[int, int, int, int]:
+    def box_around(self, sample: np.ndarray, margin: float = 0.03) -> Box:
         """The left, top, width and height of the pixels within `margin` metres of some points."""
         spans = []
         for rays, side in zip((self.across, self.up), sample[:2], strict=True):
@@ -58,6 +59,11 @@ class Frame:
         rows, columns = np.flatnonzero(spans[1].any(axis=1)), np.flatnonzero(spans[0].any(axis=0))
         left, top = int(columns[0]), int(rows[0])
         return left, top, int(columns[-1]) + 1 - left, int(rows[-1]) + 1 - top
+
+    def within(self, box: Box) -> Self:
+        """The part in a box of whole pixels."""
+        left, top, width, height = map(int, box)
+        return self._part(slice(top, top + height), slice(left, left + width))
 
     def coarse(self, pixels: int = _SURVEY_PIXELS) -> Self:
         """About as many evenly spaced rays. The default is enough to find a floor and a head."""

@@ -39,9 +39,9 @@ def find_heads(
     return distinct([head for head in heads if head.odds > POSSIBLE])
 
 
-def follow(head: Portrait, picture: Frame, moments: Sequence[Frame]) -> Portrait:
-    """The portrait of what is now where someone was."""
-    return _with_motion(Portrait(picture, head.floor, head.crown), moments)
+def look(picture: Frame, floor: Floor, place: np.ndarray, moments: Sequence[Frame]) -> Portrait:
+    """The portrait of what is where someone's crown is expected."""
+    return _with_motion(Portrait(picture, floor, place), moments)
 
 
 def distinct(heads: list[Portrait]) -> list[Portrait]:

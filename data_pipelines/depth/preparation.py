@@ -1,17 +1,17 @@
 """From depth files to one person's upright, centred points."""
 
 from bisect import bisect_left
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
 from pydantic import Field
 
-from data_pipelines.depth.camera import camera_file
 from data_pipelines.depth.centring import floor_height, smooth_path, trunk_position
 from data_pipelines.depth.extraction import Extraction
 from data_pipelines.depth.points import thin
 from data_pipelines.depth.reading.recording import open_recording
-from data_pipelines.depth.reading.sidecars import find_files
+from data_pipelines.depth.reading.sidecars import depth_sources
 from data_pipelines.limits import check_point_count
 from data_pipelines.preparation import ArraySpec, Preparation, Prepared
 from data_pipelines.records import Clip
@@ -48,8 +48,14 @@ class DepthPreparation(Preparation):
                 if len(frames) >= _FORECAST_FRAMES:
                     share = bisect_left(extraction.times, time + 1) / len(extraction.times)
                     check_point_count(clip, round(total / share))
+        return self.assemble(times, frames, extraction.scene.floor.seen)
+
+    def assemble(
+        self, times: Sequence[int], frames: Sequence[np.ndarray], is_floor_seen: bool
+    ) -> Prepared:
+        """The clip of one person's upright points at some `times`, thinned to `spacing`."""
         path = smooth_path(np.array(times), np.array([trunk_position(f) for f in frames]))
-        floor = 0.0 if extraction.scene.floor.seen else floor_height(frames)
+        floor = 0.0 if is_floor_seen else floor_height(frames)
         return pack_points(frames, np.insert(path, 1, floor, axis=1))
 
     def example(self, frames: int) -> Prepared:
@@ -59,8 +65,7 @@ class DepthPreparation(Preparation):
         return pack_points([thin(column, self.spacing)] * frames, np.outer(sway, [1, 0, 0]))
 
     def sources(self, clip: Clip) -> list[str]:
-        files = find_files(clip)
-        return [str(f) for f in (*files.depth, *files.masks, *files.floors, camera_file(clip)) if f]
+        return [str(file) for file in depth_sources(clip)]
 
     def frame_count(self, prepared: Prepared) -> int:
         return int(prepared["points"][-1, 0]) + 1
@@ -76,7 +81,7 @@ class DepthPreparation(Preparation):
         return {"points": points}
 
 
-def pack_points(frames: list[np.ndarray], origins: np.ndarray) -> Prepared:
+def pack_points(frames: Sequence[np.ndarray], origins: np.ndarray) -> Prepared:
     """The rows of all frames, each measured from its own origin."""
     ends = np.cumsum([frame.shape[1] for frame in frames])
     rows = np.empty((ends[-1], 4), np.int16)

@@ -34,6 +34,7 @@ class Scene:
             nothing but the people shows that the camera is tilted.
         walls: The planes that bound the room, the floor among them.
         has_room: Whether the person has to be picked out from their surroundings.
+        is_masked: Whether masks have done that.
         moments: The pictures of the frames that were looked at.
         heads: Those in each of them, the likeliest first.
         furniture: What is known not to be a person.
@@ -43,9 +44,15 @@ class Scene:
     stance: Floor
     walls: list[Floor] = field(default_factory=list)
     has_room: bool = False
+    is_masked: bool = False
     moments: list[Frame] = field(default_factory=list)
     heads: dict[int, list[Portrait]] = field(default_factory=dict)
     furniture: Furniture = field(default_factory=Furniture)
+
+    @property
+    def least_odds(self) -> float:
+        """Those above which a shape is a person. One that was cut out as a person needs less."""
+        return POSSIBLE if self.is_masked or not self.walls else LIKELY
 
     @property
     def likeliest(self) -> Portrait | None:
@@ -82,23 +89,25 @@ def survey(
         floor = stated or level
         angles = () if stated or tilt is not None else _GUESSED_TILTS
         stances = chain([floor], (Floor.beneath(everything, angle) for angle in angles))
-        return _where_people_stand((Scene(floor, stance) for stance in stances), pictures, clouds)
+        scenes = (Scene(floor, stance, is_masked=bool(subjects)) for stance in stances)
+        return _where_people_stand(scenes, pictures, clouds)
 
     walls = find_planes(everything)
     floors = [stated] if stated else _floors(walls, everything, tilt, level)
     clouds = {time: cloud[:, is_clear(walls, cloud)] for time, cloud in clouds.items()}
     scene = _where_people_stand((Scene(floor, floor, walls) for floor in floors), pictures, clouds)
+    if subjects:
+        return replace(scene, is_masked=True)
     seen = {
         time: [head.crown[::2] for head in heads]
         for time, heads in scene.heads.items()
         if heads and heads[0].odds > LIKELY
     }
-    if not subjects:
-        # If someone was seen, a frame that seems to show nobody may show them bent over.
-        heads = distinct([h for found in scene.heads.values() for h in found if h.odds > LIKELY])
-        haunts = [head.crown[::2] for head in heads]
-        for time in seen or clouds:
-            scene.furniture.learn(scene.floor.upright(clouds[time]), seen.get(time, []), haunts)
+    # If someone was seen, a frame that seems to show nobody may show them bent over.
+    heads = distinct([h for found in scene.heads.values() for h in found if h.odds > LIKELY])
+    haunts = [head.crown[::2] for head in heads]
+    for time in seen or clouds:
+        scene.furniture.learn(scene.floor.upright(clouds[time]), seen.get(time, []), haunts)
     return replace(scene, has_room=coverage > _ROOM_COVERAGE or 2 * len(seen) > len(clouds))
 
 

@@ -1,7 +1,7 @@
 """Videos, as a player shows them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -54,10 +54,10 @@ def video_kinds(file: Path) -> set[Kind]:
         return set(_streams(container))
 
 
-def frame_rate(file: Path) -> float | None:
-    """A colour video's frames a second, if it says."""
+def frame_rate(file: Path, kind: Kind = "video") -> float | None:
+    """A video's frames a second, if it says."""
     with _open(file) as container:
-        stream = _stream(file, container, "video")
+        stream = _stream(file, container, kind)
         return float(stream.average_rate or stream.guessed_rate or 0) or None
 
 
@@ -76,8 +76,8 @@ def depth_attachment(file: Path, name: str) -> tuple[bytes, int, int] | None:
         return next(((data, stream.height, stream.width) for data in attached), None)
 
 
-def read_video(file: Path, kind: Kind) -> Iterator[np.ndarray]:
-    """Yields each frame: colour as upright RGB bytes, and depth as its camera stored it.
+def skim_colour(file: Path, is_wanted: Callable[[], bool]) -> Iterator[np.ndarray | None]:
+    """Yields each frame as upright RGB bytes, or None if it is not wanted when it is reached.
 
     Raises:
         InputError: On reaching a frame that is damaged, or the end of a video that is cut short.
@@ -86,11 +86,18 @@ def read_video(file: Path, kind: Kind) -> Iterator[np.ndarray]:
 
     converter = VideoReformatter()
     with _open(file) as container:
-        for frame in _decode(file, container, _stream(file, container, kind)):
-            if kind == "depth":
-                yield frame.to_ndarray()
-            else:
+        for frame in _decode(file, container, _stream(file, container, "video")):
+            if is_wanted():
                 yield _as_displayed(converter.reformat(frame, format="rgb24").to_ndarray(), frame)
+            else:
+                yield None
+
+
+def read_depth(file: Path) -> Iterator[np.ndarray]:
+    """Yields each frame as its camera stored it. Damage is met as in `skim_colour`."""
+    with _open(file) as container:
+        frames = _decode(file, container, _stream(file, container, "depth"))
+        yield from (frame.to_ndarray() for frame in frames)
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from pathlib import Path
 
@@ -45,10 +45,18 @@ def read_frames(clip: Clip, is_scene: bool = False) -> Iterator[np.ndarray]:
     Raises:
         InputError: On reaching a frame that is damaged, or the end of a video that is cut short.
     """
+    return (each for each in skim_frames(clip, lambda: True, is_scene) if each is not None)
+
+
+def skim_frames(
+    clip: Clip, is_wanted: Callable[[], bool], is_scene: bool = False
+) -> Iterator[np.ndarray | None]:
+    """As `read_frames`, but it asks before each frame, and may give None for an unwanted one."""
     listing = scene_files if is_scene else frame_files
     files = [] if isinstance(clip, MemoryClip) else listing(clip, "video")
     _name_skipped(part(clip, "video"), files)
-    frames = _decode(clip, files)
+    first = None
+    frames = _decode(clip, files, lambda: first is None or is_wanted())
     first = next(frames, None)
     if first is None:
         raise InputError(f"{clip} holds no frames. Give at least one.")
@@ -107,7 +115,9 @@ def _warn_once(message: str) -> None:
     logger.warning("%s", message)
 
 
-def _decode(clip: Clip, files: list[Path]) -> Iterator[np.ndarray]:
+def _decode(
+    clip: Clip, files: list[Path], is_wanted: Callable[[], bool]
+) -> Iterator[np.ndarray | None]:
     if isinstance(clip, MemoryClip):
         yield from (_as_rgb(frame, clip) for frame in clip.frames)
     is_folder = not clip.files and part(clip, "video").path.is_dir()
@@ -116,10 +126,12 @@ def _decode(clip: Clip, files: list[Path]) -> Iterator[np.ndarray]:
             raise InputError(f"{file} is a point cloud, and this model reads colour. {_FOR_DEPTH}")
         if is_array(file):
             yield from _read_array(file, clip.member, is_folder)
+        elif is_frame(file) and len(files) > 1 and not is_wanted():
+            yield None
         elif is_frame(file):
             yield from read_picture(file, is_whole_clip=len(files) == 1)
         else:
-            yield from videos.read_video(file, "video")
+            yield from videos.skim_colour(file, is_wanted)
 
 
 def _read_array(file: Path, member: str | None, is_one_frame: bool) -> Iterator[np.ndarray]:

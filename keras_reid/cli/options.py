@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 MODEL_HELP = "a run, an export or grpc://host:port/name"
 TO_SETTLE = "To settle what is unsure, give clips of other people under the same camera:"
 
+_SENSOR_HELP = "a depth camera, in place of camera.json"
+
 
 def add_gallery(parser: argparse.ArgumentParser) -> None:
     """Adds GALLERY."""
@@ -71,11 +73,12 @@ def add_following(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--glance-rate", type=float, metavar="N", help="frames to search a second (default: 4)"
     )
+    parser.add_argument("--sensor", metavar="NAME", help=_SENSOR_HELP)
 
 
 def following(args: argparse.Namespace) -> dict[str, Any]:
     """Those of `add_following`'s options that were given, as keyword arguments."""
-    names = ("detections", "fps", "glance_rate")
+    names = ("detections", "fps", "glance_rate", "sensor")
     return {name: getattr(args, name) for name in names if getattr(args, name) is not None}
 
 
@@ -90,7 +93,7 @@ def add_clips(parser: argparse.ArgumentParser, or_data: bool = False) -> None:
         metavar="CLIP",
         help="a photo, a folder of frames, a video or an array",
     )
-    parser.add_argument("--sensor", metavar="NAME", help="a depth camera, in place of camera.json")
+    parser.add_argument("--sensor", metavar="NAME", help=_SENSOR_HELP)
     parser.add_argument(
         "--track", type=int, action="append", default=[], metavar="N", help="use only this track"
     )

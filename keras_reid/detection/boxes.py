@@ -11,6 +11,9 @@ _EDGE = 0.01
 _FROM_BEHIND = 0.5
 """The share of a box that its person leaves open."""
 
+_SHAPE, _AT_SIDE = 0.4, 0.85
+"""A whole person's width over their height, and the most of one that a box at the side shows."""
+
 
 def shared_areas(one: np.ndarray, other: np.ndarray) -> np.ndarray:
     """(one, other): the area that each two boxes have in common."""
@@ -56,3 +59,10 @@ def purities(boxes: np.ndarray) -> np.ndarray:
     np.fill_diagonal(shared, 0)
     shared[feet < (feet - boxes[:, 3] / 20)[:, None]] *= _FROM_BEHIND
     return (1 - shared.sum(axis=1) / areas(boxes)).clip(0, 1)
+
+
+def shares_in_view(boxes: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
+    """The share of each person that the others, and the sides of a picture, leave in view."""
+    shares, is_cut = purities(boxes), np.any(cut_sides(boxes, size), axis=0)[:, 0]
+    shares[is_cut] *= (boxes[is_cut, 2] / boxes[is_cut, 3] / _SHAPE).clip(0, _AT_SIDE)
+    return shares

@@ -2,6 +2,9 @@
 
 import math
 from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Executor
+from functools import partial
 from itertools import product
 
 import cv2
@@ -11,6 +14,9 @@ from keras_reid.detection import detector as default
 from keras_reid.detection.boxes import distinct
 from keras_reid.detection.detector import SURE, Detector
 from keras_reid.detection.tiling import Tiling
+
+Search = Callable[[], np.ndarray]
+"""Waits for what a `Detector` gives."""
 
 _LEAST_PIXELS, _MOST_PIXELS = 512 * 384, 1333 * 750
 """DETR was trained on pictures up to the larger size, and falls off quickly under the smaller."""
@@ -37,25 +43,35 @@ class Finder:
 
     Args:
         detector: Stands in for DETR on each tile.
+        pool: Searches the tiles. Without one, they are searched when their result is asked for.
     """
 
-    def __init__(self, detector: Detector | None = None) -> None:
-        self._detector = detector
+    def __init__(self, detector: Detector | None = None, pool: Executor | None = None) -> None:
+        self._detector, self._pool = detector, pool
         self._calls = 0
         self._surveyed = np.zeros((0, 5))
         self._recent: deque[np.ndarray] = deque(maxlen=_SURVEY_EVERY // 4)
 
     def __call__(self, frame: np.ndarray) -> np.ndarray:
+        return self.begin(frame)()
+
+    def begin(self, frame: np.ndarray) -> Search:
+        """Starts on a frame, as the frames whose searches have been finished suggest."""
         size = np.array(frame.shape[1::-1])
         if self._calls % _SURVEY_EVERY == 0:
             scale = min(math.sqrt(_SURVEY_PIXELS / size.prod()), 1)
             grid = (3, 3) if size.prod() > 4 * _LEAST_PIXELS else (2, 2)
-            found = self._search(frame, Tiling.of(size, grid, size / 16), scale)
+            found = self._search(frame, Tiling.of(size, grid, size / 16), scale)()
             self._surveyed = found[found[:, 4] >= SURE]
         self._calls += 1
-        found = self._search(frame, *self._plan(size))
-        self._recent.append(found[found[:, 4] >= SURE])
-        return found
+        search = self._search(frame, *self._plan(size))
+
+        def finish() -> np.ndarray:
+            found = search()
+            self._recent.append(found[found[:, 4] >= SURE])
+            return found
+
+        return finish
 
     def _plan(self, size: np.ndarray) -> tuple[Tiling, float]:
         """The fewest tiles of which none is too large or too full, and their scale."""
@@ -71,12 +87,17 @@ class Finder:
 
         return min((Tiling.of(size, grid, person) for grid in _GRIDS), key=excess), scale
 
-    def _search(self, frame: np.ndarray, tiling: Tiling, scale: float) -> np.ndarray:
-        found = [self._look(frame, window, scale) for window in tiling.windows]
-        if len(found) > 1:
-            whole = self._look(frame, np.array([0, 0, *frame.shape[1::-1]]), 0)
-            found = [tiling.join(found, whole)]
-        rows = distinct(found[0])
+    def _search(self, frame: np.ndarray, tiling: Tiling, scale: float) -> Search:
+        looks: list[Search] = [partial(self._look, frame, x, scale) for x in tiling.windows]
+        if len(looks) > 1:
+            looks.append(partial(self._look, frame, np.array([0, 0, *frame.shape[1::-1]]), 0))
+        if self._pool:
+            looks = [self._pool.submit(look).result for look in looks]
+        return lambda: self._join(tiling, [look() for look in looks])
+
+    def _join(self, tiling: Tiling, found: list[np.ndarray]) -> np.ndarray:
+        """From each tile's detections and then, if they are several, the whole frame's."""
+        rows = distinct(tiling.join(found[:-1], found[-1]) if len(found) > 1 else found[0])
         if len(sure := np.concatenate([rows[rows[:, 4] >= SURE], *self._recent])):
             least = min(_DISTANT_HEIGHT, _DISTANT_SHARE * np.quantile(sure[:, 3], 0.75))
             rows[rows[:, 3] < least, 4] *= SURE - 0.01

@@ -14,6 +14,9 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont, features
 
+from data_pipelines.contents import clip_kind
+from data_pipelines.depth.reading import recording
+from data_pipelines.depth.shading import shaded_frames
 from data_pipelines.errors import InputError
 from data_pipelines.media.fonts import font_for
 from data_pipelines.outputs import Inputs, Output
@@ -93,14 +96,17 @@ def draw_labels(
     """As `draw_names`, with any labels, at `fps` and for the first `frames` if those are given."""
     import av
 
-    rate = Fraction(fps or frame_rate(scene.path)).limit_denominator(1001)
+    is_depth = clip_kind(scene) == "depth"
+    fps = fps or (recording.frame_rate(scene) if is_depth else frame_rate(scene.path))
+    rate = Fraction(fps).limit_denominator(1001)
+    pictures = shaded_frames(scene) if is_depth else read_frames(scene, is_scene=True)
     with (
         DRAWING.writing(out, [scene, *keep], force) as draft,
         av.open(str(draft.absolute()), "w") as container,
     ):
         container.metadata["comment"] = _MARK
         stream = container.add_stream("libx264", rate, options={"preset": "veryfast"})
-        for index, pixels in enumerate(_draw(islice(read_frames(scene, True), frames), labels)):
+        for index, pixels in enumerate(_draw(islice(pictures, frames), labels)):
             if index == 0:
                 stream.height, stream.width = pixels.shape[:2]
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))

@@ -109,7 +109,8 @@ class Roster:
         scores = (self._vectors @ query - (centres @ query)[self._places]) / squares.clip(
             1e-12
         ) ** 0.5
-        rows = np.argpartition(-scores, min(_SHORTLIST, len(scores) - 1))[:_SHORTLIST]
+        shortlist = max(_SHORTLIST, 8 * count)
+        rows = np.argpartition(-scores, min(shortlist, len(scores) - 1))[:shortlist]
         return list(dict.fromkeys(self._names[row] for row in rows[np.argsort(-scores[rows])]))[
             :count
         ]

@@ -9,8 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import squareform
+import scipy  # Its parts load on first use, and a search needs none.
 
 from keras_reid.matching.crowd import Crowd
 from keras_reid.matching.decision import decide
@@ -70,7 +69,11 @@ def group(appearances: Sequence[Appearance], strangers: Strangers | None, rate: 
     camera = np.unique(cameras, return_inverse=True)[1]
     distances[camera[:, None] != camera] *= _KIN / _KIN_ACROSS
     distances[together(appearances)] = _NEVER
-    kin = fcluster(linkage(squareform(distances, checks=False), "average"), _KIN, "distance")
+    pairs, hierarchy = (
+        scipy.spatial.distance.squareform(distances, checks=False),
+        scipy.cluster.hierarchy,
+    )
+    kin = hierarchy.fcluster(hierarchy.linkage(pairs, "average"), _KIN, "distance")
     noise = _NOISE / np.array([each.weight for each in appearances]).clip(1)
     people = kin.copy()
     for label in np.unique(kin):

@@ -4,9 +4,8 @@ import base64
 import shlex
 from pathlib import Path
 
-import jinja2
-
 from data_pipelines.windows import spread
+from keras_reid.embedding.opening import READY_MODELS
 from keras_reid.scenes.records import Index, Person, Video, clock
 from keras_reid.scenes.shelf import Shelf
 
@@ -15,6 +14,8 @@ _PICTURES = 4
 
 def render_page(index: Index, folder: Path) -> str:
     """The page of the scan in `folder`."""
+    import jinja2  # A search, which opens a scan too, need not wait for it.
+
     loader = jinja2.FileSystemLoader(Path(__file__).with_name("assets"))
     environment = jinja2.Environment(
         loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
@@ -44,5 +45,6 @@ def _enrolling(person: Person, videos: dict[str, Video], folder: Path, index: In
     tracks = folder.absolute() / f"{video.name}.txt"
     words = ["keras-reid", "enroll", index.gallery or "people.db", video.location]
     words += ["--tracks", str(tracks), "--track", str(person.id), f"--camera={video.camera}"]
-    words += [] if index.gallery or index.model == "video" else ["--model", index.model]
+    words += [f"--sensor={video.sensor}"] if video.sensor else []
+    words += [] if index.gallery or index.model in READY_MODELS else ["--model", index.model]
     return shlex.join([*words, f"--person={person.person or 'NAME'}"])

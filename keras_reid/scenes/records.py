@@ -2,10 +2,12 @@
 
 import math
 from itertools import groupby
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from data_pipelines.records import Clip
 from data_pipelines.settings import Settings
 
 Name = Annotated[str, Field(pattern=r"^[^/\\.][^/\\]*$")]
@@ -23,6 +25,7 @@ class Video(Settings):
         fps: Frames a second.
         frames: How many were read.
         fault: Why reading stopped early, if it did.
+        sensor: Its depth camera's name, if the user gave one.
     """
 
     name: Name
@@ -32,6 +35,12 @@ class Video(Settings):
     fps: float = Field(gt=0)
     frames: int
     fault: str | None = None
+    sensor: str | None = None
+
+    @property
+    def clip(self) -> Clip:
+        """All of it."""
+        return Clip(Path(self.location), sensor=self.sensor)
 
 
 class Visit(Settings):
@@ -73,21 +82,29 @@ class Person(Settings):
         return f"#{self.id}{name}: {'; '.join(in_words(*own) for _, own in videos)}"
 
 
-class Index(Settings):
+class Provenance(Settings):
+    """Which model made a scan.
+
+    Attributes:
+        model: What `open_model` takes to open it.
+        fingerprint: That model's.
+    """
+
+    model: str
+    fingerprint: str
+
+
+class Index(Provenance):
     """All of a scan but its tracks.
 
     Attributes:
         format_version: Of the scan's folder.
-        model: What `open_model` takes to open the scan's model.
-        fingerprint: That model's.
         gallery: The gallery that named people, if any did.
         videos: In the order given.
         people: In order of first appearance.
     """
 
     format_version: Literal[1] = 1
-    model: str
-    fingerprint: str
     gallery: str | None = None
     videos: tuple[Video, ...]
     people: tuple[Person, ...]

@@ -7,10 +7,12 @@ from os import PathLike
 from pathlib import Path
 
 from data_pipelines.errors import InputError
-from data_pipelines.records import Clip, Track
+from data_pipelines.records import Track
 from data_pipelines.storage import atomic_path, hold_folder, read_json, write_text
 from keras_reid.gallery.drawing import Label, caption, colour_of, draw_labels
+from keras_reid.scenes.catalogue import Catalogue
 from keras_reid.scenes.page import render_page
+from keras_reid.scenes.people import looks
 from keras_reid.scenes.records import Index, Person, Video
 from keras_reid.scenes.shelf import Shelf
 from keras_reid.tracking.text import write_tracks
@@ -28,6 +30,7 @@ class Scan:
         self.path = Path(path)
         self.page = self.path / "index.html"
         self._marker, self._index = self.path / ".keras-reid-scan", self.path / "scan.json"
+        self._catalogue = self.path / "search.bin"
 
     @property
     def index(self) -> Index:
@@ -42,6 +45,12 @@ class Scan:
     def people(self) -> tuple[Person, ...]:
         """Everyone, in order of first appearance."""
         return self.index.people
+
+    def catalogue(self) -> Catalogue:
+        """What a search needs. If its file is gone, it is gathered again from the tracks."""
+        if self._catalogue.is_file() and self._index.is_file():
+            return Catalogue.read(self._catalogue)
+        return self._gather(self.index)
 
     def shelf(self, name: str) -> Shelf:
         """The passages of the video with this name."""
@@ -59,18 +68,26 @@ class Scan:
         names = [shelf.name for shelf in self.path.glob("tracks/*")]
         drawn = (self._drawing(name) for name in names)
         texts = (self.tracks_file(name) for name in names)
-        for file in (self._index, self.page, self.path / "people.json", *drawn, *texts):
+        for file in (
+            self._index,
+            self._catalogue,
+            self.page,
+            self.path / "people.json",
+            *drawn,
+            *texts,
+        ):
             file.unlink(missing_ok=True)
         return names
 
     def publish(self, index: Index) -> None:
-        """Writes the MOT texts, `people.json` and the page. The caller is `holding`."""
+        """Writes all but the shelves and the drawings. The caller is `holding`."""
         for video in index.videos:
             with atomic_path(self.tracks_file(video.name)) as draft, draft.open("w") as file:
                 write_tracks(file, (track for _, track in self._tracks(index, video)))
         people = [person.to_dict() for person in index.people]
         write_text(self.path / "people.json", json.dumps(people, indent=2) + "\n")
         write_text(self.page, render_page(index, self.path))
+        self._gather(index).write(self._catalogue)
         write_text(self._index, index.model_dump_json())
 
     def tracks_file(self, name: str) -> Path:
@@ -86,8 +103,8 @@ class Scan:
                     Label(track, caption(person, person.id), colour_of(person.status, person.id))
                     for person, track in self._tracks(index, video)
                 ]
-                scene, out = Clip(Path(video.location)), self._drawing(video.name)
-                draw_labels(scene, labels, out, fps=video.fps, frames=video.frames)
+                out = self._drawing(video.name)
+                draw_labels(video.clip, labels, out, fps=video.fps, frames=video.frames)
 
     def forget(self, number: int) -> None:
         """Removes a person's pictures, vectors, boxes and times, and every drawn video."""
@@ -98,6 +115,7 @@ class Scan:
                 raise InputError(f"{self.path} has no person {number}. See {self.page} for ids.")
             for video in index.videos:
                 self._drawing(video.name).unlink(missing_ok=True)
+            self._catalogue.unlink(missing_ok=True)
             for name, passage in person.passages:
                 self.shelf(name).file(passage).unlink(missing_ok=True)
             others = tuple(
@@ -106,6 +124,15 @@ class Scan:
                 if x is not person
             )
             self.publish(index.model_copy(update={"people": others}))
+
+    def _gather(self, index: Index) -> Catalogue:
+        stored = {
+            (each.video, each.number): each
+            for video in index.videos
+            for each in self.shelf(video.name).appearances(video)
+        }
+        seen = ([stored[key] for key in x.passages if key in stored] for x in index.people)
+        return Catalogue.of(index, zip(index.people, map(looks, seen), strict=True))
 
     def _drawing(self, name: str) -> Path:
         return self.path / f"{name}.drawn.mp4"

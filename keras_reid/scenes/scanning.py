@@ -4,6 +4,7 @@ import hashlib
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from os import PathLike
@@ -11,15 +12,16 @@ from pathlib import Path
 
 import numpy as np
 
+from data_pipelines.contents import clip_kind
+from data_pipelines.depth.reading.recording import open_recording
+from data_pipelines.depth.reading.sidecars import depth_sources
 from data_pipelines.errors import InputError
 from data_pipelines.faults import raise_faults
 from data_pipelines.frames import scene_files
-from data_pipelines.records import Clip, Track
+from data_pipelines.records import Clip, Kind
 from data_pipelines.video.reading import read_frames
-from keras_reid.detection import detector as default
 from keras_reid.detection.boxes import cut_sides
 from keras_reid.detection.detector import Detector
-from keras_reid.detection.finding import Finder
 from keras_reid.embedding.clips import track_clips
 from keras_reid.embedding.embedder import Embedder
 from keras_reid.gallery.gallery import Gallery
@@ -28,11 +30,12 @@ from keras_reid.gallery.models import Model, choose_model
 from keras_reid.matching.decision import DEFAULT_RATE, check_rate
 from keras_reid.scenes.grouping import group
 from keras_reid.scenes.people import list_people
+from keras_reid.scenes.plan import Plan
 from keras_reid.scenes.records import Index, Video
 from keras_reid.scenes.scan import Scan
 from keras_reid.scenes.shelf import Shelf
-from keras_reid.tracking.following import Following, check_following
 from keras_reid.tracking.glances import GLANCE_RATE
+from keras_reid.tracking.playback import Playback
 from keras_reid.tracking.text import read_detections
 from keras_reid.tracking.trail import Passage
 
@@ -63,6 +66,7 @@ def scan_videos(
     person_class: str | int | None = None,
     fps: float | None = None,
     glance_rate: float = GLANCE_RATE,
+    sensor: str | None = None,
     spread: Spreader | None = None,
 ) -> Scan:
     """Finds who appears in some videos, and when. The same call resumes a killed one.
@@ -70,10 +74,10 @@ def scan_videos(
     A video that is damaged gives what came before the damage, and its `fault` says where.
 
     Args:
-        videos: Videos, or folders of frames.
+        videos: Recordings or folders of frames, all in colour or all in depth.
         out: A folder that is new, empty or an earlier scan, which this replaces.
         gallery: Who to name.
-        model: A colour model. By default the gallery's, or the ready one.
+        model: By default the gallery's, or the ready one that suits the videos.
         camera: The one camera that they are all from. By default each is a camera of its own.
         false_accept_rate: The share of strangers who may be given a name, or another's id.
         detector: In place of DETR.
@@ -81,8 +85,9 @@ def scan_videos(
         tracks: One video's tracks, in place of the detector and the tracker.
         first_frame: Of `tracks`, as `track_clips` takes it.
         person_class: Likewise.
-        fps: Frames a second, in place of each video's own or a folder's 25.
+        fps: Frames a second, in place of each video's own.
         glance_rate: How many frames of each second are searched.
+        sensor: A depth camera's name, in place of `camera.json`.
         spread: Follows the videos in other processes, as `on_cluster` gives it.
     """
     paths = [Path(x) for x in ([videos] if isinstance(videos, str | PathLike) else videos)]
@@ -93,32 +98,25 @@ def scan_videos(
         if path.resolve().is_relative_to(scan.path.resolve()):
             raise InputError(f"{path} is in {out}, where it might be replaced. Move it out.")
     rate = DEFAULT_RATE if false_accept_rate is None else check_rate(false_accept_rate)
-    states = [_state([*scene_files(Clip(path), "video"), *boxes]) for path in paths]
-    faults = [fault for fault in map(_unreadable, paths) if fault]
-    raise_faults("Nothing was scanned", faults if len(faults) == len(paths) else [])
+    scenes = [Clip(path, sensor=sensor) for path in paths]
+    for scene in scenes:
+        scene_files(scene, "video")  # A mistyped path is refused, unlike a damaged video.
     if gallery is not None:
         gallery = gallery if isinstance(gallery, Gallery) else Gallery(gallery, model)
         gallery.check_somebody()
-    found = read_detections(Path(detections), Clip(paths[0])) if detections else None
-    clips = track_clips(paths[0], tracks, (), first_frame, person_class) if tracks else []
-    given = [each.track for each in clips if each.track]
-    embedder = gallery.embedder if gallery else choose_model(model, [])
-    check_following(embedder, fps, glance_rate)
-    work = _Work(
-        embedder.card.fingerprint,
-        embedder.address if spread else embedder,
-        detector,
-        found,
-        given,
-        fps,
-        glance_rate,
-    )
+    found = read_detections(Path(detections), scenes[0]) if detections else None
+    clips = track_clips(scenes[0], tracks, (), first_frame, person_class) if tracks else []
+    plan = Plan(fps, glance_rate, detector, found, [each.track for each in clips if each.track])
+    embedder = gallery.embedder if gallery else choose_model(model, [_first_readable(scenes)])
+    kind = plan.kind(embedder)
+    _first_readable(scenes, kind)
+    work = _Work(embedder.card.fingerprint, embedder.address if spread else embedder, plan, kind)
     with scan.holding():
-        earlier = scan.unpublish()
-        jobs = [
-            partial(work.follow, path, path.absolute(), scan.shelf(name), state, camera or name)
-            for path, name, state in zip(paths, names, states, strict=True)
-        ]
+        earlier, jobs = scan.unpublish(), []
+        for scene, name in zip(scenes, names, strict=True):
+            place = {"path": str(scene.path), "location": str(scene.path.absolute())}
+            video = Video(name=name, camera=camera or name, sensor=sensor, fps=1, frames=0, **place)
+            jobs.append(partial(work.follow, video, scan.shelf(name), _state(scene, kind, boxes)))
         followed = list(spread(jobs)) if spread else [job() for job in jobs]
         appearances = [
             each
@@ -148,49 +146,41 @@ class _Work:
 
     fingerprint: str
     model: Embedder | str
-    detector: Detector | None
-    detections: dict[int, np.ndarray] | None
-    tracks: list[Track]
-    fps: float | None
-    glance_rate: float
+    plan: Plan
+    kind: Kind
 
-    def follow(self, given: Path, path: Path, shelf: Shelf, state: str, camera: str) -> Video:
-        """Fills a video's shelf, unless the same work already has."""
-        kind = getattr(self.detector, "__qualname__", "own") if self.detector else None
-        tracks = [(each.number, each.frames[0]) for each in self.tracks]
-        key = _digest((state, self.fingerprint, kind, tracks, self.fps, self.glance_rate))
-        where = {"path": str(given), "location": str(path), "camera": camera}
-        if video := shelf.finished(key):
-            logger.info("%s has been followed already.", given)
-            return video.model_copy(update=where)
+    def follow(self, video: Video, shelf: Shelf, state: str) -> Video:
+        """Fills the shelf of a video that is yet unread, unless the same work already has."""
+        plan = self.plan
+        detector = getattr(plan.detector, "__qualname__", "own") if plan.detector else None
+        tracks = [(each.number, each.frames[0]) for each in plan.tracks]
+        key = _digest((state, self.fingerprint, detector, tracks, plan.fps, plan.glance_rate))
+        if done := shelf.finished(key):
+            logger.info("%s has been followed already.", video.path)
+            return _as_read(video, done)
         shelf.start()
-        if fault := _unreadable(path):
-            return Video(name=shelf.path.name, fps=1, frames=0, fault=fault, **where)
+        if fault := _unreadable(video.clip, self.kind):
+            return video.model_copy(update={"fault": fault})
         embedder = _open(self.model) if isinstance(self.model, str) else self.model
         if embedder.card.fingerprint != self.fingerprint:
             raise InputError(f"A worker has another model at {embedder.address}. Give it the same.")
-        following = Following(Clip(path), embedder, self.fps, self.glance_rate)
-        if self.tracks:
-            passages = following.given(self.tracks)
-        else:
-            detector = shelf.remembering(self.detector or default.find_people)
-            detector = detector if self.detector else Finder(detector)
-            found = following.detected(detector, self.detections)
-            passages = (each for each in found if not _is_glimpse(each, following))
-        for number, passage in enumerate(passages):
+        playback, passages = plan.follow(video.clip, embedder, partial(shelf.remembering, key))
+        kept = (each for each in passages if plan.tracks or not _is_glimpse(each, playback))
+        for number, passage in enumerate(kept):
             shelf.put(number, passage)
-        fault = str(following.fault) if following.fault else None
-        video = Video(
-            name=shelf.path.name, fps=following.fps, frames=following.frames, fault=fault, **where
-        )
-        shelf.finish(key, video)
+        shelf.finish(key, video := _as_read(video, playback))
         return video
 
 
-def _is_glimpse(passage: Passage, following: Following) -> bool:
+def _as_read(video: Video, read: Video | Playback) -> Video:
+    fault = str(read.fault) if read.fault else None
+    return video.model_copy(update={"fps": read.fps, "frames": read.frames, "fault": fault})
+
+
+def _is_glimpse(passage: Passage, playback: Playback) -> bool:
     """Whoever is there for most of what has been read, as in a photo, is not one."""
-    brief = min(_GLIMPSE_SECONDS * following.fps, following.frames / 2)
-    by_edge = bool(np.any(cut_sides(passage.boxes[[0, -1]], following.size)))
+    brief = min(_GLIMPSE_SECONDS * playback.fps, playback.frames / 2)
+    by_edge = bool(np.any(cut_sides(passage.boxes[[0, -1]], playback.size)))
     return passage.weight < _GLIMPSE_WEIGHTS[by_edge] and len(passage.frames) < brief
 
 
@@ -199,10 +189,26 @@ def _open(address: str) -> Embedder:
     return choose_model(address, [])
 
 
-def _unreadable(path: Path) -> str | None:
-    """Why not even a video's first frame can be read."""
+def _first_readable(scenes: Sequence[Clip], kind: Kind | None = None) -> Clip:
+    """Refuses a scan that would have nothing in it."""
+    faults = []
+    for scene in scenes:
+        if not (fault := _unreadable(scene, kind)):
+            break
+        faults.append(fault)
+    else:
+        raise_faults("Nothing was scanned", faults)
+    return scene
+
+
+def _unreadable(scene: Clip, kind: Kind | None) -> str | None:
+    """Why not even a first frame can be read, of this kind or else of the scene's own."""
     try:
-        next(read_frames(Clip(path), is_scene=True))
+        if (kind or clip_kind(scene)) == "depth":
+            with open_recording(scene, is_scene=True) as recording:
+                next(recording.stream(), None)
+        else:
+            next(read_frames(scene, is_scene=True))
     except InputError as error:
         return str(error)
     return None
@@ -225,9 +231,14 @@ def _names(paths: Sequence[Path]) -> list[str]:
     return names
 
 
-def _state(files: Sequence[Path]) -> str:
-    """Changes whenever one of the files does."""
-    return _digest([(x.resolve(), x.stat().st_size, x.stat().st_mtime_ns) for x in files])
+def _state(scene: Clip, kind: Kind, boxes: Sequence[Path]) -> str:
+    """Changes whenever anything that is read of a scene does."""
+    files = [*scene_files(scene, kind), *boxes]
+    if kind == "depth":
+        with suppress(InputError):  # Whoever reads it reports that.
+            files = depth_sources(scene, is_scene=True)
+    stamps = [(x.resolve(), x.stat().st_size, x.stat().st_mtime_ns) for x in files]
+    return _digest([*stamps, scene.sensor] if scene.sensor else stamps)
 
 
 def _digest(values: object) -> str:

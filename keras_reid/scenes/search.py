@@ -1,24 +1,21 @@
 """Where in a scan is this person?"""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from os import PathLike
 from typing import Any
 
-import numpy as np
-
 from data_pipelines.clips import ClipLike, as_clip
 from data_pipelines.errors import InputError
 from keras_reid.embedding.clips import embed_clips
-from keras_reid.embedding.embedder import Embedder
 from keras_reid.gallery.models import Model, choose_model, reopen_model
 from keras_reid.matching.decision import DEFAULT_RATE, Status, check_rate, decide
 from keras_reid.matching.roster import Roster
 from keras_reid.matching.similarity import centroid, unit
-from keras_reid.scenes.people import looks
-from keras_reid.scenes.records import Index, Person, Visit, in_words
+from keras_reid.scenes.records import Visit, in_words
 from keras_reid.scenes.scan import Scan
 from keras_reid.tracking.subjects import one_subject
+
+TOP = 1000
 
 
 @dataclass(frozen=True)
@@ -57,8 +54,9 @@ def search_scan(
     model: Model | None = None,
     camera: str | None = None,
     false_accept_rate: float | None = None,
+    top: int = TOP,
 ) -> list[Match]:
-    """Every visit in a scan, the likeliest person's first.
+    """Every visit of the likeliest people in a scan, the likeliest person's first.
 
     Args:
         scan: What `scan_videos` made, or its folder.
@@ -66,54 +64,58 @@ def search_scan(
         model: The scan's model, if it has moved.
         camera: Which of the scan's cameras the clip is from. By default the one that it resembles.
         false_accept_rate: The share of searches for someone who is not there that may match.
+        top: How many people are listed.
     """
-    scan = scan if isinstance(scan, Scan) else Scan(scan)
-    rate = DEFAULT_RATE if false_accept_rate is None else check_rate(false_accept_rate)
-    index, embedder = scan.index, scan_model(scan, model)
-    subject = one_subject(as_clip(clip), lambda: embedder)
-    vector = centroid(embed_clips(embedder, [subject])[0].vectors)
-    if not (rows := _rows(scan, index)):
-        return []
-    people, cameras, vectors = zip(*rows, strict=True)
-    ids = [str(person.id) for person in people]
-    roster = Roster(ids, cameras, np.array(vectors), {}, embedder.card.strangers)
-    verdict = decide(roster, vector, camera, rate)
-
-    scores: dict[Person, float] = defaultdict(lambda: -1.0)
-    asking = roster.crowd_of(camera, vector)
-    for person, own, known in rows:
-        centres = [x.centre if x else 0 for x in (asking, roster.crowds.get(own, asking))]
-        score = float(unit(vector - centres[0]) @ unit(known - centres[1]))
-        scores[person] = max(scores[person], score)
-    best = int(verdict.candidates[0].person)
-    return [
-        Match(x.id, x.person, scores[x], verdict.status if x.id == best else "unknown", visit)
-        for x in sorted(scores, key=scores.__getitem__, reverse=True)
-        for visit in x.visits
-    ]
+    return Searcher(scan, model).search(clip, camera, false_accept_rate, top)
 
 
-def scan_model(scan: Scan, model: Model | None) -> Embedder:
-    """The model that made a scan, from where the user says or else from where it was."""
-    index = scan.index
-    embedder = reopen_model(index.model, scan.path) if model is None else choose_model(model, [])
-    if embedder.card.fingerprint != index.fingerprint:
-        raise InputError(
-            f"{scan.path} was made with another model than {embedder.address}. Give that one with "
-            "--model, or scan again."
+class Searcher:
+    """A scan that is open for searching, as it was then, and the model that made it.
+
+    Args:
+        scan: What `scan_videos` made, or its folder.
+        model: The scan's model, if it has moved.
+    """
+
+    def __init__(self, scan: Scan | str | PathLike[str], model: Model | None = None) -> None:
+        scan = scan if isinstance(scan, Scan) else Scan(scan)
+        self._catalogue = scan.catalogue()
+        made = self._catalogue.provenance
+        self.embedder = choose_model(model, []) if model else reopen_model(made.model, scan.path)
+        if self.embedder.card.fingerprint != made.fingerprint:
+            raise InputError(
+                f"{scan.path} was made with another model than {self.embedder.address}. Give that "
+                "one with --model, or scan again."
+            )
+
+    def search(
+        self, clip: ClipLike, camera: str | None, false_accept_rate: float | None, top: int
+    ) -> list[Match]:
+        """As `search_scan`."""
+        rate = DEFAULT_RATE if false_accept_rate is None else check_rate(false_accept_rate)
+        if top < 1:
+            raise InputError(f"A search lists at least one person (received {top}).")
+        subject = one_subject(as_clip(clip), lambda: self.embedder)
+        vector = centroid(embed_clips(self.embedder, [subject])[0].vectors)
+        known = self._catalogue
+        if not known.people:
+            return []
+        roster = Roster(
+            known.people, known.cameras, known.vectors, {}, self.embedder.card.strangers
         )
-    return embedder
+        verdict, asking = decide(roster, vector, camera, rate), roster.crowd_of(camera, vector)
 
+        def score(row: int) -> float:
+            crowds = asking, roster.crowds.get(known.cameras[row], asking)
+            centres = [each.centre if each else 0 for each in crowds]
+            return float(unit(vector - centres[0]) @ unit(known.vectors[row] - centres[1]))
 
-def _rows(scan: Scan, index: Index) -> list[tuple[Person, str, np.ndarray]]:
-    """Each person's vector in each camera that saw them."""
-    stored = {
-        (each.video, each.number): each
-        for video in index.videos
-        for each in scan.shelf(video.name).appearances(video)
-    }
-    return [
-        (person, *look)
-        for person in index.people
-        for look in looks([stored[key] for key in person.passages if key in stored]).items()
-    ]
+        scores = {x: max(map(score, roster.people[x])) for x in roster.closest(vector, asking, top)}
+        matches = []
+        for key in sorted(scores, key=scores.__getitem__, reverse=True):
+            status = verdict.status if key == verdict.candidates[0].person else "unknown"
+            person = known.person(key)
+            matches += [
+                Match(person.id, person.person, scores[key], status, x) for x in person.visits
+            ]
+        return matches

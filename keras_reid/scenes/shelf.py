@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import shutil
+import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -80,24 +81,22 @@ class Shelf:
         with decoding(self.file(number)), np.load(self.file(number)) as stored:
             return [stored[name].tobytes() for name in stored if name.startswith("arr_")]
 
-    def remembering(self, detector: Detector) -> Detector:
-        """A detector that first repeats what it said of the same pictures before a kill."""
-        place = 0
+    def remembering(self, key: str, detector: Detector) -> Detector:
+        """A detector that repeats what it said before a kill, if that was of the same work."""
+        said: dict[str, list[list[float]]] = {}
+        self._journal.touch(0o600)
+        for line in self._journal.read_bytes().splitlines():
+            with suppress(ValueError):  # A kill may leave half a line.
+                said |= json.loads(line)
+        writing = threading.Lock()
 
         def detect(picture: np.ndarray) -> np.ndarray:
-            nonlocal place
-            digest = hashlib.sha256(np.ascontiguousarray(picture).data).hexdigest()
-            self._journal.touch(0o600)
-            with self._journal.open("rb+") as journal:
-                journal.seek(place)
-                found = None
-                with suppress(ValueError):  # The journal ends here, perhaps in half a line.
-                    found = json.loads(journal.readline()).get(digest)
-                if found is None:
-                    found = np.asarray(detector(picture)).tolist()
-                    journal.seek(journal.truncate(place))
-                    journal.write(f"{json.dumps({digest: found})}\n".encode())
-                place = journal.tell()
+            hashed = hashlib.sha256(key.encode())
+            hashed.update(np.ascontiguousarray(picture).data)
+            if (found := said.get(digest := hashed.hexdigest())) is None:
+                found = np.asarray(detector(picture)).tolist()
+                with writing, self._journal.open("a") as journal:
+                    journal.write(f"\n{json.dumps({digest: found})}")
             return np.reshape(found, (-1, 5))
 
         return detect

@@ -17,11 +17,12 @@ _STEADY = 0.5
 
 
 class Thumbnail:
-    """A small grey copy of a frame."""
+    """A small grey copy of a frame, whose own width and height are `size`."""
 
     def __init__(self, frame: np.ndarray) -> None:
+        self.size = frame.shape[1::-1]
         self._scale = min(_SIDE / max(frame.shape), 1)
-        size = [max(round(side * self._scale), 1) for side in frame.shape[1::-1]]
+        size = [max(round(side * self._scale), 1) for side in self.size]
         grey = cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY)
         self._grey = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
 
@@ -51,7 +52,7 @@ class Thumbnail:
 
     def is_moved_by(self, shift: np.ndarray) -> bool:
         """Whether a shift moves a corner of the frame by more than noise does."""
-        height, width = np.array(self._grey.shape) / self._scale
+        width, height = self.size
         corners = np.array([[0, width], [0, height], [1, 1]])
         return bool(np.abs(shift @ corners - corners).max() * self._scale > _STEADY)
 
@@ -72,20 +73,19 @@ class Camera:
         self._shift, self._keeps_path = STILL, keeps_path
         self._frame, self._path = 0, array("d", [0, 0, 0])
 
-    def follow(self, frame: int, pixels: np.ndarray, people: np.ndarray) -> Thumbnail:
+    def follow(self, frame: int, thumbnail: Thumbnail, people: np.ndarray) -> None:
         """Takes in a later frame, given the boxes of `people` in an earlier one."""
-        last, self._last = self._last, Thumbnail(pixels)
+        last, self._last = self._last, thumbnail
         if last:
-            shift = last.shift_to(self._last, people)
+            shift = last.shift_to(thumbnail, people)
             self._shift = shift @ self._shift
             if self._keeps_path and (self.is_moving or last.is_moved_by(shift)):
-                centre = np.array([*pixels.shape[1::-1], 2]) / 2
+                centre = np.array([*thumbnail.size, 2]) / 2
                 since, x, y = self._path[-3:]
                 if since < self._frame:
                     self._path.extend([self._frame, x, y])
                 self._path.extend([frame, *np.add((shift @ centre - centre)[:2], (x, y))])
         self._frame = frame
-        return self._last
 
     def take_shift(self) -> np.ndarray:
         """The (3, 3) map of the background since the last call."""

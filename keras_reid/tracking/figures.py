@@ -13,15 +13,13 @@ from data_pipelines.records import Clip
 from data_pipelines.video.cropping import crop
 from data_pipelines.video.preparation import VideoPreparation
 from data_pipelines.windows import MAX_REQUEST_CLIPS
-from keras_reid.detection.boxes import cut_sides, purities
+from keras_reid.detection.boxes import shares_in_view
 from keras_reid.embedding.embedder import Embedder
 from keras_reid.matching.similarity import centroid, unit
 
 PICTURE_HEIGHT = 128
 
 _CLEAR = 0.5
-_SHAPE, _AT_SIDE = 0.4, 0.85
-"""A whole person's width over their height, and the most of one that a box at the side shows."""
 
 _BANDS, _ROWS, _COLUMNS = 6, 6, 12
 """Colours are counted in so many bands, each of so many rows and columns."""
@@ -68,20 +66,18 @@ class Figure:
         """Whether the box shows enough of them, and little enough of others, to embed."""
         return self.weight >= _CLEAR
 
-    @property
-    def picture(self) -> np.ndarray:
-        """The box's content, `PICTURE_HEIGHT` high."""
-        height, width, _ = self.pixels.shape
-        columns = min(max(round(width * PICTURE_HEIGHT / height), 1), PICTURE_HEIGHT)
-        method = cv2.INTER_AREA if height > PICTURE_HEIGHT else cv2.INTER_CUBIC
-        return cv2.resize(self.pixels, (columns, PICTURE_HEIGHT), interpolation=method)
+
+def as_picture(pixels: np.ndarray) -> np.ndarray:
+    """A box's content, `PICTURE_HEIGHT` high."""
+    height, width, _ = pixels.shape
+    columns = min(max(round(width * PICTURE_HEIGHT / height), 1), PICTURE_HEIGHT)
+    method = cv2.INTER_AREA if height > PICTURE_HEIGHT else cv2.INTER_CUBIC
+    return cv2.resize(pixels, (columns, PICTURE_HEIGHT), interpolation=method)
 
 
 def cut_figures(frame: np.ndarray, detections: np.ndarray) -> list[Figure]:
     """A figure for each detection, but for those that are outside the frame."""
-    figures, pure = [], purities(detections)
-    is_cut = np.any(cut_sides(detections, frame.shape[1::-1]), axis=0)[:, 0]
-    pure[is_cut] *= (detections[is_cut, 2] / detections[is_cut, 3] / _SHAPE).clip(0, _AT_SIDE)
+    figures, pure = [], shares_in_view(detections, frame.shape[1::-1])
     for row, (left, top, width, height, confidence) in enumerate(detections.tolist()):
         box, scale = (left, top, width, height), min(1, 512 / max(width, height))
         pixels = crop(frame, box, max(round(height * scale), 1), max(round(width * scale), 1))
@@ -103,10 +99,7 @@ def _colours(pixels: np.ndarray) -> np.ndarray:
 def colour_input(embedder: Embedder) -> VideoPreparation:
     """How a model prepares a figure. One that does not read colour is refused."""
     if not isinstance(preparation := embedder.card.preparation, VideoPreparation):
-        raise InputError(
-            f"{embedder.address} does not read colour, in which people are tracked. "
-            "Use a video model."
-        )
+        raise InputError(f"{embedder.address} does not read colour. Use a video model.")
     return preparation
 
 

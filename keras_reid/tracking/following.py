@@ -1,50 +1,53 @@
-"""The one streaming pass over a recording: frames, then glances, then passages."""
+"""The one streaming pass over a colour recording: frames, then glances, then passages."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
-from tqdm import tqdm
 
 from data_pipelines.errors import InputError
 from data_pipelines.records import Clip, Track
-from data_pipelines.video.reading import declared_frames, frame_rate, read_frames
+from data_pipelines.video.reading import declared_frames, frame_rate, skim_frames
+from keras_reid.detection import detector as default
 from keras_reid.detection.detector import Detector
+from keras_reid.detection.finding import Finder
 from keras_reid.embedding.embedder import Embedder
+from keras_reid.lite.compiled import thread_budget
 from keras_reid.tracking.camera import STILL, Camera
-from keras_reid.tracking.figures import colour_input, cut_figures
+from keras_reid.tracking.figures import cut_figures
 from keras_reid.tracking.glances import GLANCE_RATE, Glance, Moment, Observer
 from keras_reid.tracking.likeness import Likeness
+from keras_reid.tracking.playback import Playback
 from keras_reid.tracking.target import Target
 from keras_reid.tracking.tracker import Tracker
 from keras_reid.tracking.trail import Passage, Trail, fill
 
+Wrapper = Callable[[Detector], Detector]
+
 _NOBODY = np.zeros((0, 5))
 
-
-def check_following(embedder: Embedder, fps: float | None, glance_rate: float) -> None:
-    """Refuses what `Following` would."""
-    colour_input(embedder)
-    for rate in (fps, glance_rate):
-        if rate is not None and not 0 < rate < math.inf:
-            raise InputError(f"A number of frames a second must be positive (received {rate:g}).")
+_AHEAD = 2
+"""Frames that DETR searches while people are followed into an earlier one. It is the same on every
+machine, and so are the results."""
 
 
-class Following:
-    """Follows the people of one scene. Only those who are in view are held in memory.
+def unwrapped(detector: Detector) -> Detector:
+    """The `Wrapper` that changes nothing."""
+    return detector
+
+
+class Following(Playback):
+    """Follows the people of one scene in colour.
 
     Args:
         scene: A video, a folder of frames or a photo.
         embedder: A colour model.
         fps: Frames a second, in place of the video's own or a folder's 25.
         glance_rate: How many frames of each second are searched. A moving camera doubles it.
-
-    Attributes:
-        frames: How many have been read.
-        size: Their width and height.
-        fault: Why reading stopped early, if it did. Those who were found until then are yielded.
     """
 
     def __init__(
@@ -54,25 +57,31 @@ class Following:
         fps: float | None = None,
         glance_rate: float = GLANCE_RATE,
     ) -> None:
-        check_following(embedder, fps, glance_rate)
-        self.fps = fps or frame_rate(scene.path)
-        self.frames = 0
-        self.size: tuple[int, ...] = ()
-        self.fault: InputError | None = None
-        self._scene, self._embedder = scene, embedder
-        self._camera = Camera(keeps_path=True)
-        self._stride = max(math.ceil(self.fps / glance_rate - 0.01), 1)
+        super().__init__(scene, fps or frame_rate(scene.path), glance_rate)
+        self._embedder, self._camera = embedder, Camera(keeps_path=True)
 
     def detected(
-        self, detector: Detector | None = None, detections: Mapping[int, np.ndarray] | None = None
+        self,
+        detector: Detector | None = None,
+        detections: Mapping[int, np.ndarray] | None = None,
+        wrap: Wrapper = unwrapped,
     ) -> Iterator[Passage]:
         """Yields each passage once it is over, with a box in every frame.
 
         Args:
-            detector: In place of DETR.
+            detector: In place of DETR. It is called in order, and from this thread.
             detections: Each frame's rows, as a `Detector` gives them, in place of any detector.
+            wrap: Makes the detector that is called, of DETR or of `detector`.
         """
-        return self._follow(self._glances(Observer(detector, self._camera), detections))
+        workers = min(thread_budget(), _AHEAD + 1)
+        with ThreadPoolExecutor(workers) as pool:
+            if detector or detections is not None:
+                find, ahead = detector and wrap(detector), 0
+            else:
+                threads = thread_budget() // workers
+                find, ahead = Finder(wrap(lambda x: default.find_people(x, threads)), pool), _AHEAD
+            begun = self._begin_glances(Observer(find, self._camera), detections)
+            yield from self._follow(_finished(begun, ahead))
 
     def given(self, tracks: Sequence[Track]) -> Iterator[Passage]:
         """Yields another tracker's tracks with their own boxes, split where they change person."""
@@ -82,9 +91,13 @@ class Following:
             for place, frame in enumerate(track.frames):
                 present[frame].append((index, place))
         targets: dict[int, Target] = {}
-        for frame, pixels in enumerate(self._read()):
+
+        def is_due(frame: int) -> bool:
+            return any(frame % self._stride == 0 or at == 0 for _, at in present.get(frame, ()))
+
+        for frame, pixels in self._read(is_due):
             here = present.pop(frame, [])
-            if any(frame % self._stride == 0 or place == 0 for _, place in here):
+            if here and pixels is not None:
                 rows = np.array([(*tracks[index].boxes[place], 1) for index, place in here], float)
                 figures = cut_figures(pixels, rows)
                 pairs = {x: targets.setdefault(here[x.row][0], Target(x)) for x in figures}
@@ -124,36 +137,38 @@ class Following:
             boxes = fill(passage, frames, self._camera.sway(frames))
             yield replace(passage, frames=frames, boxes=boxes)
 
-    def _glances(
+    def _begin_glances(
         self, observer: Observer, detections: Mapping[int, np.ndarray] | None
-    ) -> Iterator[Glance]:
+    ) -> Iterator[Callable[[], Glance]]:
         """Others' detections may be of every nth frame, so a glance waits a while for some."""
         due = 0
-        for frame, pixels in enumerate(self._read()):
-            moment = Moment(frame, frame / self.fps, pixels)
-            is_searched = detections is None or frame in detections
-            if frame < (due if is_searched else due + self.fps):
-                observer.skip(moment)
-                continue
-            found = None if detections is None else detections.get(frame, _NOBODY)
-            yield observer.see(moment, found)
-            due = frame + math.ceil(self._stride / (2 if self._camera.is_moving else 1))
 
-    def _read(self) -> Iterator[np.ndarray]:
-        scene = self._scene
-        frames, total = read_frames(scene, is_scene=True), declared_frames(scene.path) or None
-        try:
-            for pixels in tqdm(frames, scene.path.name, total, unit="frame", delay=2, disable=None):
-                self.size = self.size or pixels.shape[1::-1]
-                if self.size != pixels.shape[1::-1]:
-                    raise InputError(
-                        f"{scene} changes size at frame {self.frames + 1}. Give each recording, "
-                        "and each photo, by itself."
-                    )
-                self.frames += 1
-                yield pixels
-        except InputError as error:
-            if not self.frames:
-                raise
-            where = f"{self.frames / self.fps:.1f} s (frame {self.frames})"
-            self.fault = InputError(f"Stopped at {where}, and kept what came before. {error}")
+        def is_due(frame: int) -> bool:
+            return frame >= (due if detections is None or frame in detections else due + self.fps)
+
+        for frame, pixels in self._read(lambda frame: is_due(frame) or self._camera.is_moving):
+            if pixels is None:
+                continue
+            moment = Moment(frame, frame / self.fps, pixels)
+            if is_due(frame):
+                found = None if detections is None else detections.get(frame, _NOBODY)
+                yield observer.begin(moment, found)
+                due = frame + math.ceil(self._stride / (2 if self._camera.is_moving else 1))
+            elif self._camera.is_moving:
+                observer.skip(moment)
+
+    def _read(self, is_wanted: Callable[[int], bool]) -> Iterator[tuple[int, np.ndarray | None]]:
+        """Each frame's index, and its pixels if they are wanted."""
+        frames = skim_frames(self._scene, lambda: is_wanted(self.frames), is_scene=True)
+        shaped = ((x, None if x is None else x.shape) for x in frames)
+        return enumerate(self._play(shaped, declared_frames(self._scene.path)))
+
+
+def _finished(begun: Iterator[Callable[[], Glance]], ahead: int) -> Iterator[Glance]:
+    """Each glance, once so many more have been begun. Two first show if the camera moves."""
+    yield from (finish() for finish in islice(begun, 2))
+    waiting = deque(islice(begun, ahead))
+    for finish in begun:
+        waiting.append(finish)
+        yield waiting.popleft()()
+    yield from (finish() for finish in waiting)

@@ -1,17 +1,17 @@
 """What is kept of someone while they are followed, and once they have gone."""
 
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
+import scipy  # Its parts load on first use, and only scenes need any.
 
 from data_pipelines.records import Track
 from keras_reid.detection.boxes import centres
 from keras_reid.matching.similarity import unit
-from keras_reid.tracking.figures import Figure
+from keras_reid.tracking.figures import Figure, as_picture
 from keras_reid.tracking.likeness import Likeness
 
 _MOST_STRETCHES = 64
@@ -88,12 +88,21 @@ class Trail:
 
     def add(self, frame: int, figure: Figure, is_repeat: bool = False) -> None:
         """Adds a box and any vector, unless the frame repeats the one before."""
-        self._rows.extend([frame, *figure.box])
-        if figure.vector is None or (is_repeat and self._stretches):
-            return
-        weight, own = figure.weight, self._stretches
-        quality = weight**2 * figure.box[3] ** 0.5
-        own.append(_Stretch(frame, weight * figure.vector, weight, quality, figure.picture))
+        self.place(frame, figure.box)
+        if figure.vector is not None and not (is_repeat and self._stretches):
+            quality = figure.weight**2 * figure.box[3] ** 0.5
+            self.remember(frame, figure.vector, figure.weight, quality, as_picture(figure.pixels))
+
+    def place(self, frame: int, box: Iterable[float]) -> None:
+        """Adds a box in a later frame."""
+        self._rows.extend([frame, *box])
+
+    def remember(
+        self, frame: int, vector: np.ndarray, weight: float, quality: float, picture: np.ndarray
+    ) -> None:
+        """Adds how they looked from one of the frames on. The best `quality` keeps its picture."""
+        own = self._stretches
+        own.append(_Stretch(frame, weight * vector, weight, quality, picture))
         if len(own) > _MOST_STRETCHES:
             at = min(range(len(own) - 1), key=lambda at: own[at].weight + own[at + 1].weight)
             own[at : at + 2] = [own[at].join(own[at + 1])]
@@ -126,7 +135,8 @@ def fill(passage: Passage, frames: np.ndarray, sway: np.ndarray) -> np.ndarray:
     places = np.pad(rows[:, :2], ((before, after), (0, 0)), "reflect", reflect_type="odd")
     sizes = np.pad(rows[:, 2:], ((before, after), (0, 0)), "edge")
     places, sizes = (
-        uniform_filter1d(x, 2 * reach + 1, axis=0)[reach:][: len(frames)] for x in (places, sizes)
+        scipy.ndimage.uniform_filter1d(x, 2 * reach + 1, axis=0)[reach:][: len(frames)]
+        for x in (places, sizes)
     )
     return np.column_stack([places + sway - sizes / 2, sizes])
 

@@ -3,7 +3,8 @@
 Each folder holds a tiny depth run on synthetic walkers, the vectors that it gave for the
 preparation's example clip, its export, and a gallery made with it. `colour` holds a tiny
 colour run, with its vectors. From format 2, `ready` holds a calibrated gallery of the ready model
-`video`, two synthetic crops, and its answers about them.
+`video`, two synthetic crops, and its answers about them. `scan` is of a synthetic street, by the
+tests' pixel model, with what a search of it found.
 Never regenerate one: add a folder.
 """
 
@@ -19,10 +20,12 @@ import numpy as np
 import pytest
 
 from data_pipelines.synthetic.dataset import write_walkers
-from keras_reid import Gallery, InputError, Run, load_recipe, open_model
+from keras_reid import Gallery, InputError, Run, Scan, load_recipe, open_model, search_scan
 from keras_reid.gallery.store import Store
 from keras_reid.models.recurrent_attention import RecurrentAttention
 from tests.hub import skip_without_hub
+from tests.keras_reid.matching.pixel_model import PixelModel
+from tests.streets import body
 
 RELEASED = sorted(Path(__file__).parent.glob("v*"))
 
@@ -91,6 +94,16 @@ def test_a_gallery_of_the_ready_model_gives_the_answers_that_it_gave(folder, tmp
         scores = {each.person: each.score for each in answer.candidates}
         assert answer.status == recorded["status"]
         assert scores == pytest.approx(recorded["scores"], abs=0.02)
+
+
+@pytest.mark.parametrize("folder", RELEASED[1:])
+def test_a_scan_is_searched_as_it_was(folder, tmp_path):
+    scan = Scan(shutil.copytree(folder / "scan", tmp_path / "scan"))
+    found = [each.to_dict() for each in search_scan(scan, body(1), PixelModel())]
+    recorded = json.loads((folder / "scan.found.json").read_bytes())
+    assert found == [pytest.approx(each, abs=1e-4) for each in recorded]
+    scan.forget(found[0]["id"])
+    assert len(search_scan(scan, body(1), PixelModel())) == len(found) - 2
 
 
 def test_a_run_keeps_its_fingerprint_and_learns_its_kind(stored):

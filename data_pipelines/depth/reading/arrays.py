@@ -38,8 +38,13 @@ class Stack:
 
 
 @contextmanager
-def open_arrays(clip: Clip, file: Path) -> Iterator[tuple[Camera, Stack, Stack | None]]:
-    """The clip's camera and depth frames, and its masks if the file has an array called `mask`."""
+def open_arrays(
+    clip: Clip, file: Path, is_whole: bool
+) -> Iterator[tuple[Camera, Stack, Stack | None]]:
+    """The clip's camera and depth frames, and its masks if the file has an array called `mask`.
+
+    The limit on a clip's length holds if it `is_whole`: if all of it is to be prepared at once.
+    """
     with ExitStack() as files:
         with decoding(file):
             entries = files.enter_context(list_arrays(file, clip.member))
@@ -49,7 +54,7 @@ def open_arrays(clip: Clip, file: Path) -> Iterator[tuple[Camera, Stack, Stack |
                 check_is_depth(clip, shape[-3:], entries[name].dtype)
             camera = find_camera(clip)
             axes = _find_axes(clip, shape, _orders(file), camera)
-            check_clip_length(clip, 1 if axes[0] is None else shape[axes[0]])
+            check_clip_length(clip, shape[axes[0]] if is_whole and axes[0] is not None else 1)
             check_frame_size(clip, shape[axes[1]], shape[axes[2]])
             mask = next((entries[key] for key in MASK_NAMES if key in entries), None)
             if mask and mask.shape != shape:

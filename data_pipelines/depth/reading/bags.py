@@ -6,31 +6,45 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
 
 from data_pipelines.errors import InputError
 from data_pipelines.faults import decoding, some
-from data_pipelines.limits import check_clip_length, check_frame_size
+from data_pipelines.limits import check_frame_size
 
 _IMAGE, _PACKED = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
 _ENCODINGS = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4"}
 _PNG_START = 12  # The bytes of `compressedDepth`'s own header.
+_RATES = (0.01, 1000)  # Frames a second.
 _UNITS_TOPIC = re.compile(r".*/option/Depth[ _]Units/value")
 
 
+class DepthTopic(NamedTuple):
+    """A bag's depth camera.
+
+    Attributes:
+        recorded: What the bag says of it, as in a `camera.json`.
+        frames: Each is decoded when it is asked for.
+        length: How many they are.
+        fps: Their mean rate, if the bag's times give a camera's.
+    """
+
+    recorded: dict[str, Any]
+    frames: Iterator[np.ndarray]
+    length: int
+    fps: float | None
+
+
 @contextmanager
-def open_bag(
-    file: Path, topic: str | None
-) -> Iterator[tuple[dict[str, Any], Iterator[np.ndarray]]]:
-    """What the bag says of its depth camera, as in a `camera.json`, and that camera's frames."""
+def open_bag(file: Path, topic: str | None) -> Iterator[DepthTopic]:
+    """Opens the `topic` of depth images, or else the only one."""
     with ExitStack() as stack:
         with decoding(file):
             bag = _Bag(file, stack)
             topic = _depth_topic(file, bag.topics(_IMAGE, _PACKED), topic)
-            check_clip_length(file, bag.count(topic))
             frames = _frames(file, bag.messages(topic))
             first = next(frames)
             # ROS has integers in millimetres and floats in metres. RealSense states its unit.
@@ -38,7 +52,10 @@ def open_bag(
             for name in filter(_UNITS_TOPIC.fullmatch, bag.topics()):
                 recorded["depth_scale"] = round(float(next(bag.messages(name)).data), 8)
             recorded |= _intrinsics(file, bag, topic)
-        yield recorded, chain([first], frames)
+            length = bag.count(topic)
+            fps = (length - 1) / max(bag.seconds, 1e-9)
+        is_timed = _RATES[0] < fps < _RATES[1]
+        yield DepthTopic(recorded, chain([first], frames), length, fps if is_timed else None)
 
 
 class _Bag:
@@ -52,6 +69,7 @@ class _Bag:
         self._reader: Any = rosbag1.Reader(file) if self._is_ros1 else rosbag2.Reader(file)
         self._types = get_typestore(Stores.ROS1_NOETIC if self._is_ros1 else Stores.ROS2_HUMBLE)
         stack.enter_context(self._reader)
+        self.seconds = self._reader.duration / 1e9
 
     def topics(self, *types: str) -> list[str]:
         links = self._reader.connections

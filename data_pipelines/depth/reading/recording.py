@@ -1,8 +1,10 @@
-"""Random access to a depth clip's frames, whatever files hold them."""
+"""Reading a depth clip's frames, whatever files hold them."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -22,13 +24,16 @@ from data_pipelines.errors import InputError
 from data_pipelines.faults import decoding
 from data_pipelines.frames import ARRAY_SUFFIXES, is_array, is_bag, is_cloud, is_frame
 from data_pipelines.limits import check_array_size, check_clip_length, check_frame_size
-from data_pipelines.media.videos import is_video, read_video
+from data_pipelines.media import videos
 from data_pipelines.memory import MemoryClip
 from data_pipelines.parallel import map_ahead
 from data_pipelines.records import Clip
 
 Shot = tuple[Frame, np.ndarray | None]
 """A frame and, if the clip has masks, which of its pixels are the person."""
+
+_USUAL_RATE = 30.0
+"""Frames a second, of every named camera."""
 
 
 class Recording(ABC):
@@ -39,9 +44,11 @@ class Recording(ABC):
         mounting: What is known of the camera.
         floor_files: Files that state the floor's plane.
         has_clouds: Whether its frames are point clouds.
+        fps: Frames a second, if it says.
     """
 
     has_clouds = False
+    fps: float | None = None
 
     def __init__(self, clip: Clip, mounting: Mounting, floor_files: list[Path]) -> None:
         self.clip = clip
@@ -55,38 +62,56 @@ class Recording(ABC):
     def read(self, indices: Iterable[int]) -> Iterator[Shot]:
         """Yields the frames at `indices`, holding only a few at a time."""
 
+    def stream(self) -> Iterator[Shot]:
+        """Yields every frame, however many they are. It may leave none to `read`."""
+        return self.read(range(len(self)))
+
 
 @contextmanager
-def open_recording(clip: Clip) -> Iterator[Recording]:
-    """Opens frames in a folder or in memory, one frame, an array file or a camera's recording."""
+def open_recording(clip: Clip, is_scene: bool = False) -> Iterator[Recording]:
+    """Opens frames in a folder or in memory, one frame, an array file or a camera's recording.
+
+    One that `is_scene` may have any number of frames, and is to be streamed.
+    """
     if isinstance(clip, MemoryClip):
-        yield _MemoryRecording(clip, clip.frames)
+        yield _SequentialRecording(clip, clip.frames)
         return
-    files = find_files(clip)
+    if clip.track:
+        check_clip_length(clip, len(clip.track.frames))
+    is_whole = not (is_scene or clip.track)
+    files = find_files(clip, is_scene)
     first = files.depth[0]
     if is_array(first) and len(files.depth) == 1 and not files.masks:
-        with open_arrays(clip, first) as (camera, depth, masks):
+        with open_arrays(clip, first, is_whole) as (camera, depth, masks):
             yield _ArrayRecording(clip, camera, depth, masks)
     elif is_frame(first) or first.suffix.lower() == ".npy":
         yield _FileRecording(clip, files)
     elif is_bag(first):
         if len(files.depth) > 1:
             raise InputError(f"{clip} is split into {len(files.depth)} bags. Give each as a clip.")
-        with open_bag(first, clip.member) as (recorded, frames):
-            yield _MemoryRecording(clip, frames, recorded)
+        with open_bag(first, clip.member) as (recorded, frames, count, fps):
+            check_clip_length(clip, count if is_whole else 0)
+            yield _SequentialRecording(clip, frames, recorded, fps)
     elif first.suffix.lower() == ".oni":
         raise InputError(
             f"{clip} is an OpenNI recording, which only OpenNI reads. Export its depth stream with "
             "OpenNI 2 as a folder of 16-bit PNG frames in millimetres (PCL's pcl_oni2pcd writes "
             f'point clouds, which work too), and put {{"camera": "kinect-v1"}} in {CAMERA_FILE}.'
         )
-    elif is_video(first) and len(files.depth) == 1:
-        yield _MemoryRecording(clip, read_video(first, "depth"), read_calibration(first))
+    elif videos.is_video(first) and len(files.depth) == 1:
+        frames, fps = videos.read_depth(first), videos.frame_rate(first, "depth")
+        yield _SequentialRecording(clip, frames, read_calibration(first), fps)
     else:
         raise InputError(
             f"{clip} is not a depth clip. Export it as a folder of 16-bit frames or point clouds, "
             f"a 16-bit video, a ROS bag, or an array file ({', '.join(sorted(ARRAY_SUFFIXES))})."
         )
+
+
+def frame_rate(scene: Clip) -> float:
+    """Frames a second: a video's or a bag's own, or else the usual."""
+    with open_recording(scene, is_scene=True) as recording:
+        return recording.fps or _USUAL_RATE
 
 
 class _ArrayRecording(Recording):
@@ -107,35 +132,60 @@ class _ArrayRecording(Recording):
             yield Frame(depth, self.mounting.depth_scale, *self._slopes), mask
 
 
-class _MemoryRecording(Recording):
+class _SequentialRecording(Recording):
+    """Frames that come only in order. To be read in another, they are held, or a track's are."""
+
     def __init__(
-        self, clip: Clip, frames: Iterable[np.ndarray], recorded: dict[str, Any] | None = None
+        self,
+        clip: Clip,
+        frames: Iterable[np.ndarray],
+        recorded: dict[str, Any] | None = None,
+        fps: float | None = None,
     ) -> None:
-        self._frames: list[np.ndarray] = []
-        for given in frames:
-            frame = given[..., 0] if given.shape[2:] == (1,) else given
-            self._frames.append(frame)
-            check_clip_length(clip, len(self))
-            if not isinstance(clip, MemoryClip):
-                check_array_size(clip, len(self) * frame.nbytes)
-            check_is_depth(clip, frame.shape, frame.dtype)
-            if frame.ndim != 2 or not frame.size or frame.shape != self._frames[0].shape:
-                raise InputError(
-                    f"{clip} has a frame of shape {frame.shape}. Give depth frames that all have "
-                    "one (height, width)."
-                )
-            check_frame_size(clip, *frame.shape)
-        self._camera = find_camera(clip, recorded)
+        checked = _checked(clip, frames)
+        self._unread = chain(list(islice(checked, 1)), checked)  # Colour has no camera either.
+        self._camera, self.fps = find_camera(clip, recorded), fps
         super().__init__(clip, self._camera, [])
 
     def __len__(self) -> int:
-        return len(self._frames)
+        return self._held[0]
 
     def read(self, indices: Iterable[int]) -> Iterator[Shot]:
-        for index in indices:
-            depth = np.ascontiguousarray(self._frames[index])
-            slopes = self._camera.slopes(len(depth), depth.shape[1], self.clip)
-            yield Frame(depth, self._camera.depth_scale, *slopes), None
+        return (self._shot(self._held[1][index]) for index in indices)
+
+    def stream(self) -> Iterator[Shot]:
+        return map(self._shot, self._unread)
+
+    @cached_property
+    def _held(self) -> tuple[int, dict[int, np.ndarray]]:
+        """How many frames there are, up to the end of any track, and those that are wanted."""
+        clip, count, held = self.clip, 0, {}
+        wanted = set(clip.track.frames) if clip.track else None
+        for count, frame in enumerate(islice(self._unread, max(wanted) + 1 if wanted else None), 1):
+            if wanted is None or count - 1 in wanted:
+                held[count - 1] = frame
+                check_clip_length(clip, len(held))
+                if not isinstance(clip, MemoryClip):
+                    check_array_size(clip, len(held) * frame.nbytes)
+        return count, held
+
+    def _shot(self, depth: np.ndarray) -> Shot:
+        slopes = self._camera.slopes(len(depth), depth.shape[1], self.clip)
+        return Frame(np.ascontiguousarray(depth), self._camera.depth_scale, *slopes), None
+
+
+def _checked(clip: Clip, frames: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+    shape = None
+    for given in frames:
+        frame = given[..., 0] if given.shape[2:] == (1,) else given
+        check_is_depth(clip, frame.shape, frame.dtype)
+        if frame.ndim != 2 or not frame.size or frame.shape != (shape := shape or frame.shape):
+            raise InputError(
+                f"{clip} has a frame of shape {frame.shape}. Give depth frames that all have "
+                "one (height, width)."
+            )
+        check_frame_size(clip, *frame.shape)
+        yield frame
 
 
 class _FileRecording(Recording):

@@ -3,8 +3,18 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from data_pipelines.depth.camera import camera_file
 from data_pipelines.errors import InputError
-from data_pipelines.frames import MASK_FOLDER, entries, files_in, frame_files, is_frame, part, role
+from data_pipelines.frames import (
+    MASK_FOLDER,
+    entries,
+    files_in,
+    frame_files,
+    is_frame,
+    part,
+    role,
+    scene_files,
+)
 from data_pipelines.media.pictures import is_picture
 from data_pipelines.records import Clip
 
@@ -18,9 +28,12 @@ class ClipFiles:
     floors: list[Path]
 
 
-def find_files(clip: Clip) -> ClipFiles:
-    """Every file that belongs to the clip, but for its `camera.json`."""
-    depth = frame_files(clip, "depth")
+def find_files(clip: Clip, is_scene: bool = False) -> ClipFiles:
+    """Every file that belongs to the clip, but for its `camera.json`.
+
+    A folder that `is_scene` may hold any number of frames.
+    """
+    depth = (scene_files if is_scene else frame_files)(clip, "depth")
     folder = depth[0].parent
     frames = [role(file)[0] for file in depth]
     if not is_frame(depth[0]) and depth == [part(clip, "depth").path]:
@@ -46,3 +59,9 @@ def find_files(clip: Clip) -> ClipFiles:
         [masks[frame] for frame in frames if masks],
         [floors[frame] for frame in frames if frame in floors],
     )
+
+
+def depth_sources(clip: Clip, is_scene: bool = False) -> list[Path]:
+    """All of `find_files`, and the `camera.json`."""
+    files = find_files(clip, is_scene)
+    return [each for each in (*files.depth, *files.masks, *files.floors, camera_file(clip)) if each]

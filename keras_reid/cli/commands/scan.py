@@ -12,7 +12,7 @@ from keras_reid.cli import options
 def configure(parser: argparse.ArgumentParser) -> None:
     """Adds the command's arguments."""
     parser.add_argument(
-        "videos", nargs="*", type=Path, metavar="VIDEO", help="a video or a folder of frames"
+        "videos", nargs="*", type=Path, metavar="VIDEO", help="a recording in colour or in depth"
     )
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the scan's folder")
     parser.add_argument("--gallery", type=Path, help="who to name")

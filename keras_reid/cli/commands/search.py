@@ -16,19 +16,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_camera(parser)
     parser.add_argument("--model", help="the scan's model, if it has moved")
     options.add_rate(parser)
+    parser.add_argument("--top", type=int, metavar="N", help="people to list (default: 1000)")
     parser.add_argument("--json", action="store_true", help="print the visits as a JSON list")
 
 
 def run(args: argparse.Namespace) -> None:
-    """Prints every visit, the likeliest person's first."""
-    from keras_reid.scenes.scan import Scan
-    from keras_reid.scenes.search import scan_model, search_scan
+    """Prints visits, the likeliest person's first."""
+    from keras_reid.scenes.search import TOP, Searcher
 
-    model = scan_model(Scan(args.scan), args.model)
-    clips = options.clips(args, lambda: model)
+    searcher = Searcher(args.scan, args.model)
+    clips = options.clips(args, lambda: searcher.embedder)
     if len(clips) != 1:
         raise InputError(f"Give one clip, or one --track of it (received {len(clips)}).")
-    matches = search_scan(args.scan, clips[0], model, args.camera, args.false_accept_rate)
+    top = TOP if args.top is None else args.top
+    matches = searcher.search(clips[0], args.camera, args.false_accept_rate, top)
     if args.json:
         print(json.dumps([match.to_dict() for match in matches], indent=2))
     else:

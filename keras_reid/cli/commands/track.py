@@ -8,7 +8,7 @@ from keras_reid.cli import options
 
 def configure(parser: argparse.ArgumentParser) -> None:
     """Adds the command's arguments."""
-    parser.add_argument("video", type=Path, metavar="VIDEO", help="a video or a folder of frames")
+    parser.add_argument("video", type=Path, metavar="VIDEO", help="a recording in colour or depth")
     parser.add_argument("--out", type=Path, required=True, metavar="TRACKS.txt")
     options.add_following(parser)
     options.add_model(parser)

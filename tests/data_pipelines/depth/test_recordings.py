@@ -11,7 +11,7 @@ from rosbags.typesys import Stores, get_typestore
 
 from data_pipelines.contents import clip_files, clip_kind
 from data_pipelines.depth.camera import Camera, find_camera
-from data_pipelines.depth.reading.recording import open_recording
+from data_pipelines.depth.reading.recording import frame_rate, open_recording
 from data_pipelines.errors import InputError
 from data_pipelines.records import Clip
 from data_pipelines.synthetic.rendering import View
@@ -69,7 +69,7 @@ def save_bag(path, topics, storage="SQLITE3", trailer=b""):
             for time, message in enumerate(messages(topic, content), 1):
                 link = link or writer.add_connection(topic, message.__msgtype__, typestore=store)
                 extra = trailer * topic.endswith("data")
-                writer.write(link, time, bytes(encode(message, link.msgtype)) + extra)
+                writer.write(link, time * 10**9 // 15, bytes(encode(message, link.msgtype)) + extra)
     return Clip(path)
 
 
@@ -90,7 +90,7 @@ def test_a_ros_bag_brings_its_camera(tmp_path, expected, name, storage, topic, f
     }
     clip = save_bag(tmp_path / name, topics, storage)
     np.testing.assert_array_equal(prepare(clip), expected)
-    assert clip_kind(clip) == "depth"
+    assert (clip_kind(clip), frame_rate(clip)) == ("depth", pytest.approx(15))
     [file] = clip_files(clip)
     np.testing.assert_array_equal(prepare(Clip(file)), expected)
 

@@ -6,11 +6,11 @@ import pytest
 
 from data_pipelines.datasets.dataset import read_tracklets
 from data_pipelines.errors import InputError
-from data_pipelines.media.videos import frame_count, read_video
+from data_pipelines.media.videos import frame_count, skim_colour
 
 
 def read(path):
-    return np.array(list(read_video(path, "video")))
+    return np.array(list(skim_colour(path, lambda: True)))
 
 
 @pytest.fixture
@@ -24,6 +24,13 @@ def test_a_video_is_turned_and_mirrored_as_it_says(write_video, texture, turns, 
     stored = np.rot90(texture()[:, ::-1] if mirror else texture(), -turns).copy()
     video = write_video([stored], "phone.mov", "mpeg4", rotation=(90 * turns, mirror))
     assert np.abs(read(video)[0] - texture().astype(int)).mean() < 25
+
+
+def test_frames_that_are_not_wanted_keep_their_places(write_video, frames):
+    video, wanted = write_video(frames, "clip.mp4", "mpeg4"), itertools.cycle([True, False, False])
+    skimmed = list(skim_colour(video, wanted.__next__))
+    np.testing.assert_array_equal(skimmed[::3], read(video)[::3])
+    assert [each is None for each in skimmed] == [False, True, True] * 10
 
 
 @pytest.mark.parametrize(("start", "length"), [(5, 25), (14, 10), (0, 7)])

@@ -7,27 +7,8 @@ import pytest
 
 from data_pipelines.synthetic.rendering import ROOM
 from keras_reid.cli.main import main
-from keras_reid.embedding.card import ModelCard
-from keras_reid.embedding.embedder import Embedder
-from tests.depth_scenes import PREPARATION, film, poses, save_frames, top_of, write_camera
-from tests.keras_reid.matching.fakes import unit
-from tests.keras_reid.matching.pixel_model import STRANGERS
-
-
-class Yardstick(Embedder):
-    """Embeds a clip as the height of its person."""
-
-    address = "yardstick"
-    card = ModelCard(
-        fingerprint=address, preparation=PREPARATION, width=96, top_fraction=1, strangers=STRANGERS
-    )
-
-    def predict(self, batch):
-        heights = batch["points"][..., 2].max(axis=1)
-        bumps = np.exp(-(((heights[:, None] - np.linspace(1200, 2100, 96)) / 40) ** 2))
-        vectors = unit(bumps)[:, None].astype(np.float32)
-        count = np.ones(len(heights), int)
-        return {"embeddings": vectors, "embedding_count": count, "attention": vectors[..., :1]}
+from tests.depth_scenes import film, poses, save_frames, top_of, write_camera
+from tests.keras_reid.matching.yardstick import Yardstick
 
 
 @pytest.fixture

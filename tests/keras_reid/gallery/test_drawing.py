@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from data_pipelines.errors import InputError
-from data_pipelines.media.videos import read_video
 from data_pipelines.memory import MemoryClip
 from data_pipelines.records import Clip, Track
+from data_pipelines.video.reading import read_frames
 from keras_reid.gallery.drawing import caption, draw_names
 
 SCENE = (np.zeros((120, 200, 3), np.uint8),) * 2
@@ -27,7 +27,7 @@ def test_a_status_never_looks_like_a_name(tmp_path, status):
     outlines = []
     for each in answers:
         draw_names([each], tmp_path / "out.mp4")
-        first, second = read_video(tmp_path / "out.mp4", "video")
+        first, second = read_frames(Clip(tmp_path / "out.mp4"))
         assert first[24:40, 140:170].max() > 200, "the caption is moved into the picture"
         assert second.max() < 60, "a box outside the picture has no caption"
         outlines.append(first[50:90, 170].mean(axis=0))
@@ -56,4 +56,4 @@ def test_only_an_earlier_drawing_is_replaced(tmp_path, suffix):
     assert out.read_bytes() == recording
     draw_names([answer()], out, force=True)
     draw_names([answer()], out)
-    assert len(list(read_video(out, "video"))) == 2
+    assert len(list(read_frames(Clip(out)))) == 2

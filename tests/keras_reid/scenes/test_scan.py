@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from data_pipelines.errors import InputError
-from data_pipelines.media.videos import read_video
 from data_pipelines.mot import read_tracks
+from data_pipelines.records import Clip
+from data_pipelines.video.reading import read_frames
 from keras_reid import Gallery, Scan, scan_videos, search_scan, track_video
 from keras_reid.cli.main import main
 from keras_reid.gallery.drawing import free_place
@@ -60,7 +61,7 @@ def test_people_keep_one_id_through_returns_and_videos(hall, yard, gallery, tmp_
     ]
     (both,) = ids[0].keys() & ids[1].keys()
     assert (ids[0][both], ids[1][both]) == pytest.approx((64, 122), abs=2)
-    assert len(list(read_video(out / "hall.drawn.mp4", "video"))) == 60
+    assert len(list(read_frames(Clip(out / "hall.drawn.mp4")))) == 60
     files = [x for x in (out, *out.rglob("*")) if x.name != ".lock"]
     assert {file.stat().st_mode & 0o077 for file in files} == {0}
 
@@ -98,8 +99,9 @@ def test_a_scan_replaces_only_a_scan(hall, yard, tmp_path):
         scan_videos(yard, tmp_path / "scan", tracks=tmp_path / "scan" / "yard.txt")
     with pytest.raises(InputError, match="does not exist"):
         scan_videos(tmp_path / "typo.mp4", tmp_path / "scan")
-    with pytest.raises(InputError, match="must be positive"):
-        scan_videos(yard, tmp_path / "scan", fps=0)
+    for fps in (0, -1, float("nan")):
+        with pytest.raises(InputError, match="must be positive"):
+            scan_videos(yard, tmp_path / "scan", fps=fps)
     assert len(Scan(tmp_path / "scan").people) == 4
 
 
@@ -143,6 +145,17 @@ def test_search_ranks_every_visit_and_matches_no_stranger(hall, yard, tmp_path, 
         search_scan(scan, body(1), "pixels/2")
 
 
+def test_search_lists_the_likeliest_of_many(hall, yard, tmp_path):
+    scan = scan_videos([hall, yard], tmp_path / "scan")
+    everyone = search_scan(scan, body(1))
+    assert search_scan(scan, body(1), top=2) == everyone[:3]
+    (scan.path / "search.bin").write_bytes(b"damaged")
+    with pytest.raises(InputError, match=r"search\.bin cannot be read.*remove it"):
+        search_scan(scan, body(1))
+    (scan.path / "search.bin").unlink()
+    assert search_scan(scan, body(1)) == everyone
+
+
 def test_someone_who_is_forgotten_leaves_nothing_and_stays_out(hall, tmp_path):
     scan = scan_videos(hall, tmp_path / "scan")
     scan.draw()
@@ -150,6 +163,8 @@ def test_someone_who_is_forgotten_leaves_nothing_and_stays_out(hall, tmp_path):
     others = tuple(each for each in scan.people if each != ada)
     assert run("scan", "--out", scan.path, "--forget", ada.id) == 0
     assert scan.people == others
+    assert len(scan.catalogue().vectors) == 4
+    assert ada.id not in {each.id for each in search_scan(scan, body(1))}
     assert f'id="person-{ada.id}"' not in scan.page.read_text()
     assert ada.id not in {track.number for track in read_tracks(scan.tracks_file("hall"))}
     assert (len([*scan.path.rglob("*.npz")]), [*scan.path.glob("*.mp4")]) == (4, [])

@@ -3,7 +3,6 @@ import numpy as np
 import pytest
 
 from data_pipelines.clips import as_clip
-from data_pipelines.errors import InputError
 from data_pipelines.records import Track
 from keras_reid.detection.boxes import overlaps
 from keras_reid.tracking.figures import Figure
@@ -100,12 +99,6 @@ def test_a_damaged_video_gives_what_came_before(tmp_path):
     (passage,) = following.detected(find_blobs)
     assert 20 < len(passage.frames) == following.frames < 40
     assert f"(frame {following.frames})" in str(following.fault)
-
-
-@pytest.mark.parametrize("fps", [0, -1, float("nan")])
-def test_a_rate_that_is_not_positive_is_refused(fps):
-    with pytest.raises(InputError, match="must be positive"):
-        Following(as_clip(body(1)), PixelModel(), fps)
 
 
 def test_boxes_between_glances_shake_with_the_camera():
