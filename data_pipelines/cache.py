@@ -10,7 +10,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-import platformdirs
 from tqdm import tqdm
 
 from data_pipelines.cache_entry import FORMAT_VERSION, EntryFormat
@@ -18,7 +17,7 @@ from data_pipelines.errors import InputError
 from data_pipelines.faults import raise_faults
 from data_pipelines.preparation import Preparation, Prepared
 from data_pipelines.records import Clip, Tracklet
-from data_pipelines.storage import private_folder, remove_drafts
+from data_pipelines.storage import cache_folder, private_folder, remove_drafts
 
 MAX_WORKERS = 8
 """Each worker holds a whole clip in memory."""
@@ -42,9 +41,7 @@ class ClipCache:
 
     def __init__(self, preparation: Preparation, root: Path | None = None) -> None:
         self.preparation = preparation
-        self.root = root or Path(
-            os.environ.get("KERAS_REID_CACHE") or platformdirs.user_cache_dir("keras-reid")
-        )
+        self.root = root or cache_folder()
         release = importlib.metadata.version("keras-reid")
         settings = _digest(FORMAT_VERSION, release, preparation.model_dump_json())
         self.folder = self.root.expanduser().absolute() / "clips" / settings.hex()

@@ -4,18 +4,17 @@ import os
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from typing import Any
 
 _STDERR = 2
 _muting = threading.RLock()
-_announced = threading.Event()
 
 
 @contextmanager
-def _muted() -> Iterator[None]:
+def muted() -> Iterator[None]:
     """Drops what the process writes to standard error meanwhile. Exceptions pass as ever."""
     with _muting, Path(os.devnull).open("wb") as nowhere, os.fdopen(os.dup(_STDERR), "wb") as kept:
         os.dup2(nowhere.fileno(), _STDERR)
@@ -23,17 +22,6 @@ def _muted() -> Iterator[None]:
             yield
         finally:
             os.dup2(kept.fileno(), _STDERR)
-
-
-def open_interpreter(file: Path, threads: int = 1) -> Any:
-    """A LiteRT interpreter that is ready to run. The first would announce itself."""
-    from ai_edge_litert.interpreter import Interpreter
-
-    interpreter = Interpreter(str(file), num_threads=threads)
-    with nullcontext() if _announced.is_set() else _muted():
-        interpreter.allocate_tensors()
-    _announced.set()
-    return interpreter
 
 
 def quieten_tensorflow() -> None:
@@ -47,5 +35,5 @@ class _Finder:
     def find_spec(name: str, *_: Any) -> ModuleSpec | None:
         spec: Any = PathFinder.find_spec(name) if name == "tensorflow" else None
         if spec:
-            spec.loader.exec_module = _muted()(spec.loader.exec_module)
+            spec.loader.exec_module = muted()(spec.loader.exec_module)
         return spec

@@ -12,12 +12,19 @@ from pathlib import Path
 from typing import Any
 
 import filelock
+import platformdirs
 
 from data_pipelines.errors import InputError
 
 _STAGING_PREFIX = ".partial-"
 _STAGING_NAME = re.compile(re.escape(_STAGING_PREFIX) + "[a-z0-9_]{8}")
 _LOCK = ".lock"
+
+
+def cache_folder() -> Path:
+    """Where what can be made again is kept: `$KERAS_REID_CACHE`, or the user's cache folder."""
+    named = os.environ.get("KERAS_REID_CACHE")
+    return Path(named or platformdirs.user_cache_path("keras-reid")).expanduser()
 
 
 def private_folder(path: Path) -> Path:

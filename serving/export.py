@@ -15,10 +15,9 @@ from data_pipelines.preparation import Batch, Preparation, collate
 from data_pipelines.storage import atomic_path, private_folder
 from data_pipelines.windows import MAX_REQUEST_FRAMES
 from keras_reid.embedding.card import ModelCard
-from keras_reid.embedding.opening import is_ready, open_model
+from keras_reid.embedding.opening import open_model
 from keras_reid.models.base import ReidModel
 from keras_reid.models.learner import Tensors
-from keras_reid.ready.building import build_ready
 from keras_reid.runs.embedder import KerasEmbedder
 from keras_reid.runs.folder import Run
 from serving import encoded, signatures
@@ -35,7 +34,7 @@ TOLERANCE = 1e-4
 
 def export_run(run: str | PathLike[str], out: str | PathLike[str]) -> Path:
     """Adds a run or a ready model to the folder `out` as its next version, and returns that."""
-    trained = build_ready(str(run)) if is_ready(run) else open_model(run)
+    trained = open_model(run, in_keras=True)
     if not isinstance(trained, KerasEmbedder):
         raise InputError(f"{run} has been exported already. Give its run, or copy the folder.")
     return export_model(trained, Path(out))

@@ -1,13 +1,13 @@
 """Keypoints from MediaPipe's BlazePose (Bazarevsky et al., 2020), run with LiteRT."""
 
 import os
-import threading
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from data_pipelines.downloads import verified, wheel_member
-from data_pipelines.quiet import open_interpreter
+from data_pipelines.lite import Interpreters
 from data_pipelines.records import Box
 from data_pipelines.video.cropping import crop
 
@@ -20,8 +20,6 @@ _MEMBER = f"mediapipe/modules/pose_landmark/{MODEL_NAME}"
 _SIDE = 256
 _MARGIN = 1.25
 _AS_COCO = [0, 2, 5, 7, 8, 11, 12, 13, 14, 15, 16, 23, 24, 25, 26, 27, 28]
-
-_per_thread = threading.local()
 
 
 def estimate_keypoints(frame: np.ndarray, box: Box) -> np.ndarray:
@@ -37,7 +35,8 @@ def estimate_keypoints(frame: np.ndarray, box: Box) -> np.ndarray:
     if (person := crop(frame, box, rows, columns)) is not None:
         square[y : y + rows, x : x + columns] = person
 
-    landmarks = _landmarks(square)[_AS_COCO]
+    found = _network().invoke(square[None] / np.float32(255), output="Identity")
+    landmarks = found.reshape(-1, 5)[_AS_COCO]
     places = (landmarks[:, :2] - (x, y)) * (width / columns, height / rows) + (left, top)
     return np.column_stack([places, (1 + np.tanh(landmarks[:, 3] / 2)) / 2])
 
@@ -49,12 +48,6 @@ def model_file() -> Path:
     return wheel_member(_PACKAGE, _MEMBER, MODEL_SHA256)
 
 
-def _landmarks(square: np.ndarray) -> np.ndarray:
-    if not hasattr(_per_thread, "interpreter"):
-        _per_thread.interpreter = open_interpreter(model_file())
-    interpreter = _per_thread.interpreter
-    (image,) = interpreter.get_input_details()
-    interpreter.set_tensor(image["index"], square[None] / np.float32(255))
-    interpreter.invoke()
-    output = next(each for each in interpreter.get_output_details() if each["name"] == "Identity")
-    return interpreter.get_tensor(output["index"]).reshape(-1, 5)
+@cache
+def _network() -> Interpreters:
+    return Interpreters(model_file())

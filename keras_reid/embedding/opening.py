@@ -10,11 +10,12 @@ from keras_reid.runs.folder import Run
 READY_MODELS = ("video",)
 
 
-def open_model(model: str | PathLike[str]) -> Embedder:
+def open_model(model: str | PathLike[str], in_keras: bool = False) -> Embedder:
     """Opens a run, an export (or one version of it), `grpc://host:port/name` or a ready model.
 
-    A run or an export at the path of a ready model's name comes first.
-    Served and ready models are opened without importing TensorFlow.
+    A run or an export at the path of a ready model's name comes first. Runs and ready models are
+    compiled once, and then open without importing TensorFlow. With `in_keras` they are not, so
+    they compute in float32, as their exports do.
     """
     if str(model).startswith(("grpc://", "grpcs://")):
         from serving.client import GrpcEmbedder
@@ -23,9 +24,7 @@ def open_model(model: str | PathLike[str]) -> Embedder:
 
     path = Path(model)
     if Run(path).exists():
-        from keras_reid.runs.embedder import KerasEmbedder
-
-        return KerasEmbedder.from_run(Run(path))
+        return _open_run(Run(path), in_keras)
 
     if _is_export(path):
         from serving.saved_model import SavedModelEmbedder
@@ -33,9 +32,7 @@ def open_model(model: str | PathLike[str]) -> Embedder:
         return SavedModelEmbedder(path)
 
     if is_ready(model):
-        from keras_reid.ready.embedder import ReadyEmbedder
-
-        return ReadyEmbedder(str(model))
+        return _open_ready(str(model), in_keras)
 
     raise InputError(
         f"{model} is not a model. Give a run's folder, an export's folder, grpc://host:port/name "
@@ -46,6 +43,26 @@ def open_model(model: str | PathLike[str]) -> Embedder:
 def is_ready(model: str | PathLike[str]) -> bool:
     """Whether `open_model` takes this for a ready model."""
     return str(model) in READY_MODELS and not (Run(Path(model)).exists() or _is_export(Path(model)))
+
+
+def _open_run(run: Run, in_keras: bool) -> Embedder:
+    from keras_reid.runs.compiled import open_compiled
+
+    if not in_keras and (compiled := open_compiled(run)):
+        return compiled
+    from keras_reid.runs.embedder import KerasEmbedder
+
+    return KerasEmbedder.from_run(run)
+
+
+def _open_ready(name: str, in_keras: bool) -> Embedder:
+    from keras_reid.ready.embedder import open_compiled
+
+    if not in_keras and (compiled := open_compiled(name)):
+        return compiled
+    from keras_reid.ready.building import build_ready
+
+    return build_ready(name)
 
 
 def _is_export(path: Path) -> bool:

@@ -46,7 +46,7 @@ def evaluate_run(
         raise InputError("Open-set figures need whole clips. Leave the false-accept rate out.")
     model = run.path if isinstance(run, Run) else run
     own = Run(Path(model)) if Run(Path(model)).exists() else None
-    embedder = open_model(model)
+    embedder = open_model(model, in_keras=bool(own))  # As when training tested it.
     if data is not None:
         dataset = _open_test_data(Path(data), own, embedder.address in READY_MODELS)
     elif own:

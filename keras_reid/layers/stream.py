@@ -32,6 +32,8 @@ class StreamSettings(Settings):
         stripes: How many horizontal bands are pooled apart.
         pooling: `mean`, or `centred`: a root mean square that fades towards the crop's sides.
         trainable: Whether gradient descent changes the trunk.
+        int8: Whether the trunk's blocks compute in 8 bits, on LiteRT, when the run is used.
+            Training, `evaluate` and the export keep to float32.
     """
 
     model_config = ConfigDict(extra="allow")
@@ -41,6 +43,7 @@ class StreamSettings(Settings):
     stripes: PositiveInt = 1
     pooling: Literal["mean", "centred"] = "mean"
     trainable: bool = True
+    int8: bool = False
 
     @property
     def channels(self) -> int:

@@ -1,1 +1,1 @@
-"""Running our Keras layers on LiteRT, which starts and computes faster than TensorFlow."""
+"""Running our Keras layers without importing TensorFlow, which would take seconds."""

@@ -1,5 +1,6 @@
-"""Turning functions of Keras layers into one LiteRT file, with 8-bit kernels."""
+"""Turning Keras layers into a LiteRT file with 8-bit kernels, or into a frozen graph."""
 
+import copy
 import tempfile
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
@@ -9,6 +10,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 from ai_edge_litert import schema_py_generated as schema
+
+from keras_reid.lite.frozen import OUTPUTS
 
 _WITH_KERNELS = schema.BuiltinOperator.CONV_2D, schema.BuiltinOperator.FULLY_CONNECTED
 
@@ -43,21 +46,51 @@ def convert(network: keras.layers.Layer, steps: Mapping[str, Step], rounds: Roun
         content = tf.lite.TFLiteConverter.from_saved_model(folder, list(steps)).convert()
 
     model = schema.ModelT.InitFromPackedBuf(content, 0)
-    for graph in model.subgraphs:
-        for operator in graph.operators:
-            if model.operatorCodes[operator.opcodeIndex].builtinCode in _WITH_KERNELS:
-                kernel, result = (graph.tensors[x] for x in (operator.inputs[1], *operator.outputs))
-                if rounds(result.name.decode(), tuple(kernel.shape)):
-                    _round(kernel, model.buffers[kernel.buffer])
+    _round_kernels(model, rounds)
     builder = flatbuffers.Builder()
     builder.Finish(model.Pack(builder), b"TFL3")
     return bytes(builder.Output())
 
 
-def _round(kernel: schema.TensorT, buffer: schema.BufferT) -> None:
-    """Gives each output channel a scale of its own."""
-    rows = buffer.data.view(np.float32).reshape(kernel.shape[0], -1)
+def freeze(network: keras.layers.Layer, inputs: Mapping[str, tf.TensorSpec]) -> bytes:
+    """A `GraphDef` of a network from named tensors to named tensors, which holds its weights."""
+    values = [(variable, variable.numpy()) for variable in network.variables]
+
+    def forward(batch: dict[str, tf.Tensor]) -> list[tf.Tensor]:
+        with keras.StatelessScope([(variable, tf.constant(x)) for variable, x in values]):
+            return [tf.identity(x, OUTPUTS + name) for name, x in network(batch).items()]
+
+    graph = tf.function(forward, [inputs], autograph=False).get_concrete_function().graph
+    return graph.as_graph_def().SerializeToString()
+
+
+def _round_kernels(model: schema.ModelT, rounds: Rounds) -> None:
+    """Gives each chosen layer a rounded copy, since layers with equal kernels share one."""
+    for graph in model.subgraphs:
+        for operator in graph.operators:
+            if model.operatorCodes[operator.opcodeIndex].builtinCode in _WITH_KERNELS:
+                kernel, result = (graph.tensors[x] for x in (operator.inputs[1], *operator.outputs))
+                if rounds(result.name.decode(), tuple(kernel.shape)):
+                    operator.inputs = [operator.inputs[0], len(graph.tensors), *operator.inputs[2:]]
+                    graph.tensors.append(_add_rounded(model, kernel))
+    used = {
+        graph.tensors[index].buffer
+        for graph in model.subgraphs
+        for indices in (graph.outputs, *(operator.inputs for operator in graph.operators))
+        for index in indices
+    }
+    for index in set(range(len(model.buffers))) - used - {x.buffer for x in model.metadata}:
+        model.buffers[index].data = None
+
+
+def _add_rounded(model: schema.ModelT, kernel: schema.TensorT) -> schema.TensorT:
+    """Each output channel gets a scale of its own."""
+    rows = model.buffers[kernel.buffer].data.view(np.float32).reshape(kernel.shape[0], -1)
     scales = np.abs(rows).max(axis=1).clip(1e-12) / 127
+    rounded, buffer = copy.copy(kernel), schema.BufferT()
     buffer.data = np.round(rows / scales[:, None]).astype(np.int8).view(np.uint8).ravel()
-    kernel.type, kernel.quantization = schema.TensorType.INT8, schema.QuantizationParametersT()
-    kernel.quantization.scale, kernel.quantization.zeroPoint = scales, np.zeros(len(rows), int)
+    rounded.type, rounded.quantization = schema.TensorType.INT8, schema.QuantizationParametersT()
+    rounded.quantization.scale, rounded.quantization.zeroPoint = scales, np.zeros(len(rows), int)
+    rounded.buffer = len(model.buffers)
+    model.buffers.append(buffer)
+    return rounded

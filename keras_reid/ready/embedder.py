@@ -1,36 +1,16 @@
-"""Embedding with a ready model on LiteRT, without importing TensorFlow."""
+"""Opening a ready model without importing TensorFlow."""
 
-from concurrent.futures import ThreadPoolExecutor
-
-import numpy as np
-
-from data_pipelines.preparation import Batch, collate
 from keras_reid.embedding.embedder import Embedder
-from keras_reid.lite.compiled import Compiled, thread_budget
+from keras_reid.lite.files import kept_file
 from keras_reid.ready.description import Description
-
-_MOST_THREADS = 8
-"""Each holds a copy of the weights."""
+from keras_reid.runs.compiled import EMBEDDERS, compiled_suffix
 
 
-class ReadyEmbedder(Embedder):
-    """One of `READY_MODELS`, which is fetched and compiled on first use."""
-
-    def __init__(self, name: str) -> None:
-        description = Description.of(name)
-        self.card, self.address = description.card, name
-        compiler = "keras_reid.ready.building", name
-        self._run = Compiled(f"{name}-{self.card.fingerprint[:12]}", compiler, description.public)
-        self._pool = ThreadPoolExecutor(min(thread_budget(), _MOST_THREADS))
-
-    def predict(self, batch: Batch) -> Batch:
-        frames = self._run("list", batch)
-        counts = frames.pop("count")
-
-        def encode(index: int) -> np.ndarray:
-            return self._run("encode", {k: v[index, None] for k, v in frames.items()})["main"]
-
-        rows = np.concatenate(list(self._pool.map(encode, range(counts.sum()))))
-        return self._run(
-            "head", collate([{"main": x} for x in np.split(rows, counts.cumsum()[:-1])])
-        )
+def open_compiled(name: str) -> Embedder | None:
+    """One of `READY_MODELS`, fetched and compiled on first use. None leaves it to Keras."""
+    description = Description.of(name)
+    card, compiler = description.card, ("keras_reid.ready.building", name)
+    if not (suffix := compiled_suffix(in_8_bits=card.preparation.kind == "video")):
+        return None
+    file = kept_file(f"{name}-{card.fingerprint[:12]}", suffix, compiler, description.public)
+    return EMBEDDERS[suffix](file, card, name)

@@ -18,7 +18,7 @@ augment:
 model:
   name: co_attention
   main: {inputs: [rgb, pose], depth: 50, weights: timm/resnet50.tv_in1k, taps: [16]}
-  guide: {inputs: [flow, pose], depth: 50, weights: timm/resnet50.tv_in1k, taps: [16]}
+  guide: {inputs: [flow, pose], depth: 50, weights: timm/resnet50.tv_in1k, taps: [16], int8: true}
   width: 128
   guide_share: 0.1
   # The paper does not say how its dense layers start. From random values, or with statistics from

@@ -20,6 +20,7 @@ model:
     taps: [0, 4, 6]
     stripes: 8
     pooling: centred
+    int8: true
   guide:
     inputs: [rgb]
     depth: 18

@@ -5,6 +5,7 @@ extends: ../ready/video.yaml
 augment:
   copies: 0
 model:
+  main: {int8: true}
   adapt_frames: 8
   verification_weight: 0.0
   triplet_weight: 1.0

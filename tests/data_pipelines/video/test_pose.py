@@ -1,5 +1,5 @@
 import json
-import threading
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -88,7 +88,7 @@ def test_faulty_keypoints_are_explained(folder, text, cause):
 
 @pytest.fixture
 def no_model_loaded(monkeypatch):
-    monkeypatch.setattr(blazepose, "_per_thread", threading.local())
+    blazepose._network.cache_clear()
     monkeypatch.delenv(blazepose.MODEL_VARIABLE, raising=False)
 
 
@@ -100,11 +100,11 @@ def test_another_model_file_is_refused(folder, monkeypatch):
 
 
 def test_landmarks_are_mapped_back_to_the_frames_pixels(monkeypatch):
-    def brightest(square):
-        y, x = np.argwhere(square[..., 0] > 127).mean(axis=0) + 0.5
+    def brightest(squares, output):
+        y, x = np.argwhere(squares[0, ..., 0] > 0.5).mean(axis=0) + 0.5
         return np.tile([x, y, 0, np.log(3), 0], (39, 1))
 
-    monkeypatch.setattr(blazepose, "_landmarks", brightest)
+    monkeypatch.setattr(blazepose, "_network", lambda: SimpleNamespace(invoke=brightest))
     frame = np.zeros((200, 300, 3), np.uint8)
     frame[58:62, 118:122] = 255
     joints = blazepose.estimate_keypoints(frame, (100, 20, 50, 120))

@@ -1,4 +1,5 @@
 import os
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import keras
@@ -9,6 +10,7 @@ import tensorflow as tf
 from data_pipelines.errors import InputError
 from keras_reid.lite.compiled import Compiled
 from keras_reid.lite.converting import Step, convert
+from keras_reid.lite.files import MOST_CACHED, cached_file
 
 ROWS = np.random.default_rng(0).normal(size=(5, 64)).astype(np.float32)
 
@@ -34,6 +36,7 @@ def compiler(content, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     monkeypatch.setenv("KERAS_REID_WEIGHTS", str(tmp_path / "weights"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("KERAS_REID_CACHE", str(tmp_path / "own"))
     return "copier", str(tmp_path / "calls"), str(tmp_path / "made")
 
 
@@ -65,3 +68,24 @@ def test_read_only_weights_leave_it_to_the_cache_folder(compiler, tmp_path, monk
 def test_a_failure_is_one_message(compiler):
     with pytest.raises(InputError, match=r"Cannot compile net.*No module named nothing.*copy"):
         Compiled("net", ["nothing"], [])
+
+
+def test_the_cache_keeps_what_was_used_last(compiler):
+    first = cached_file("first", "tflite", compiler)
+    for age in range(1, MOST_CACHED + 1):
+        os.utime(shutil.copy(first, first.with_name(f"other{age}")), (0, 1000 - age))
+    os.utime(first, (0, 0))
+    assert cached_file("first", "tflite", compiler) == first
+    kept = {file.name for file in first.parent.glob("[!.]*")}
+    assert kept == {first.name, *(f"other{age}" for age in range(1, MOST_CACHED))}
+
+
+def test_a_damaged_file_in_the_cache_is_made_again(compiler, content):
+    cached_file("net", "tflite", compiler).write_bytes(b"junk")
+    assert cached_file("net", "tflite", compiler).read_bytes() == content
+
+
+def test_the_cache_gives_nothing_where_it_cannot_compile_or_write(compiler, tmp_path, monkeypatch):
+    assert cached_file("net", "tflite", ["nothing"]) is None
+    monkeypatch.setenv("KERAS_REID_CACHE", str(tmp_path / "made"))
+    assert cached_file("net", "tflite", compiler) is None

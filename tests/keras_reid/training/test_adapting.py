@@ -33,7 +33,7 @@ def unnamed(sightings, tmp_path_factory):
 def model(unnamed):
     with skip_without_hub():
         run = keras_reid.train_model("video", unnamed, unnamed.parent / "run")
-    return keras_reid.open_model(run.path)
+    return keras_reid.open_model(run.path, in_keras=True)
 
 
 def test_it_learns_from_clips_without_names_and_stays_near_the_ready_model(model, sightings):
