@@ -9,7 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from data_pipelines.errors import InputError
-from keras_reid.layers.voxels import MAX_CELLS, MAX_WINDOW, Voxels, cell_key, row_ids
+from keras_reid.layers.voxels import MAX_CELLS, MAX_WINDOW, Voxels, cell_key
 
 _OUTSIDE = -(2**30)
 
@@ -20,7 +20,8 @@ class Glimpse(keras.layers.Layer):
 
     The cells of one row of a patch are a contiguous run of the sorted keys, which a binary search
     finds. A table gives each cell's bin in space, and a bit count its share of each bin in time.
-    So the work follows the surface inside the patch, not the patch's volume.
+    So the work follows the surface inside the patch, not the patch's volume. Indices are int64,
+    since a GPU leaves int32 arithmetic to the host.
 
     Args:
         bins: How many bins a patch has along y, x, z and t.
@@ -57,19 +58,18 @@ class Glimpse(keras.layers.Layer):
         patches = len(scales)
 
         # One entry for each row of each patch.
-        self._patch = np.repeat(np.arange(patches, dtype=np.int32), sides[:, 0])
+        self._patch = np.repeat(np.arange(patches), sides[:, 0])
         y = np.concatenate([np.arange(side) for side in sides[:, 0]])
         top, left, front, _ = -(sides[self._patch] // 2).T
         self._row_start = cell_key(0, top + y, left, front)
         self._row_span = cell_key(0, 0, sides[self._patch, 1], 0)
-        row_bin = y // sizes[self._patch, 0] * bins_x * bins_z * patches + self._patch
-        self._row_bin = row_bin.astype(np.int32)
+        self._row_bin = y // sizes[self._patch, 0] * bins_x * bins_z * patches + self._patch
 
         # For each patch, from a key's distance past its row's start to its bin within the row.
         tables = []
         for (_, size_x, size_z, _), (_, side_x, side_z, _) in zip(sizes, sides, strict=True):
             x, z = np.ogrid[:side_x, :side_z]
-            table = np.full(cell_key(0, 0, side_x, 0), _OUTSIDE, np.int32)
+            table = np.full(cell_key(0, 0, side_x, 0), _OUTSIDE)
             table[cell_key(0, 0, x, z)] = (x // size_x * bins_z + z // size_z) * patches
             tables.append(table)
         self._table = np.concatenate(tables)
@@ -78,7 +78,10 @@ class Glimpse(keras.layers.Layer):
         self._time_edges = (np.arange(bins_t + 1) * sizes[:, 3:] - sides[:, 3:] // 2).astype(
             np.int64
         )
-        self._weights = (np.array(gains or 1) / sizes.prod(axis=1)).astype(np.float32)
+        # One product turns sums into means, and their (patch, time) order into (time, patch).
+        weights = np.repeat(np.array(gains or 1) / sizes.prod(axis=1), bins_t)
+        order = np.arange(len(weights)).reshape(patches, bins_t).T.ravel()
+        self._to_means = np.diag(weights)[:, order].astype(np.float32)
         self.built = True
 
     def call(self, voxels: Voxels, centres: tf.Tensor) -> tf.Tensor:
@@ -87,13 +90,13 @@ class Glimpse(keras.layers.Layer):
         starts = (
             tf.reshape(cell_key(window, y, x, z), [-1, 1]) + self._row_start
         )  # (glimpses, rows)
-        glimpse = tf.range(tf.size(t))[:, None]
+        glimpses = tf.size(t, tf.int64)
+        glimpse = tf.range(glimpses)[:, None]
         first, stop = (
-            tf.searchsorted(voxels.keys, tf.reshape(bound, [-1]))
+            tf.searchsorted(voxels.keys, tf.reshape(bound, [-1]), out_type=tf.int64)
             for bound in (starts, starts + self._row_span)
         )
-        runs = tf.ragged.range(first, stop, row_splits_dtype=tf.int32)
-        cell, row = runs.values, row_ids(runs)
+        cell, row = _unroll(first, stop)
 
         def of_row(values: tf.Tensor) -> tf.Tensor:
             return tf.gather(tf.reshape(values, [-1]), row)
@@ -107,9 +110,9 @@ class Glimpse(keras.layers.Layer):
         counts = tf.cast(tf.raw_ops.PopulationCount(x=frames), tf.float32)
         if voxels.nearness is not None:
             counts *= tf.gather(voxels.nearness, cell)[:, None]
-        sums = tf.math.unsorted_segment_sum(counts, space_bin, tf.size(t) * size)
-        sums = tf.reshape(sums, [-1, patches, self.bins[3]]) * self._weights[:, None]
-        return tf.reshape(tf.transpose(sums, [0, 2, 1]), [-1, *self.bins, patches])
+        sums = tf.math.unsorted_segment_sum(counts, space_bin, glimpses * size)
+        means = tf.reshape(sums, [-1, len(self._to_means)]) @ self._to_means
+        return tf.reshape(means, [-1, *self.bins, patches])
 
     def _time_masks(self, t: tf.Tensor) -> tf.Tensor:
         """(glimpses × patches, time bins), with the bits of each bin's frames set."""
@@ -121,3 +124,10 @@ class Glimpse(keras.layers.Layer):
     def get_config(self) -> dict[str, Any]:
         names = ("bins", "bin_size", "scales", "gains")
         return super().get_config() | {name: getattr(self, name) for name in names}
+
+
+def _unroll(first: tf.Tensor, stop: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """Every index from each `first` to its `stop`, and the number of the run that it is in."""
+    ends = tf.cumsum(stop - first)
+    run = tf.cumsum(tf.scatter_nd(ends[:, None], tf.ones_like(ends), ends[-1:] + 1)[:-1])
+    return tf.range(ends[-1]) + tf.gather(stop - ends, run), run

@@ -13,6 +13,7 @@ MAX_WINDOW = 63
 """A cell's frames are the bits of one signed 64-bit integer."""
 
 _MILLIMETRES = 1000
+_EXACT_BITS = 24
 _STRIDE = 2**11
 """Keys leave this much room on each axis, so a patch past one edge never wraps onto another."""
 
@@ -23,6 +24,13 @@ MAX_CELLS = _STRIDE // 2
 def cell_key(window: Any, y: Any, x: Any, z: Any) -> Any:
     """Orders cells by window, then y, x and z. It is linear, so keys of offsets can be added."""
     return ((window * _STRIDE + y) * _STRIDE + x) * _STRIDE + z
+
+
+def key_cell(keys: tf.Tensor) -> list[tf.Tensor]:
+    """The inverse of `cell_key`: window, y, x and z."""
+    bits = _STRIDE.bit_length() - 1
+    window, *cell = (tf.bitwise.right_shift(keys, bits * axis) for axis in (3, 2, 1, 0))
+    return [window, *(tf.bitwise.bitwise_and(each, _STRIDE - 1) for each in cell)]
 
 
 class Voxels(NamedTuple):
@@ -40,14 +48,10 @@ class Voxels(NamedTuple):
     nearness: tf.Tensor | None
     counts: tf.Tensor
 
-    def cells(self) -> tf.RaggedTensor:
-        """(windows, cells, 3): the y, x and z of each window's cells, from the lowest up."""
-        bits = _STRIDE.bit_length() - 1
-        window, *cell = (tf.bitwise.right_shift(self.keys, bits * axis) for axis in (3, 2, 1, 0))
-        cells = tf.cast(tf.bitwise.bitwise_and(tf.stack(cell, 1), _STRIDE - 1), tf.int32)
-        return tf.RaggedTensor.from_value_rowids(
-            cells, tf.cast(window, tf.int32), tf.reduce_sum(self.counts), validate=False
-        )
+    def bounds(self) -> tf.Tensor:
+        """(windows + 1,): where each window's cells begin, and where the last one's end."""
+        windows = tf.range(tf.cast(tf.reduce_sum(self.counts), tf.int64) + 1)
+        return tf.searchsorted(self.keys, cell_key(windows, 0, 0, 0), out_type=tf.int64)
 
 
 @keras.saving.register_keras_serializable("keras_reid")
@@ -86,78 +90,95 @@ class Voxelizer(keras.layers.Layer):
         self.built = True
 
     def call(self, points: tf.Tensor, count: tf.Tensor) -> Voxels:
-        first, stop, counts = self._frame_bounds(points[..., 0], count)
-        # Gathering each point as one 64-bit word is several times faster than as four.
-        words = tf.reshape(tf.bitcast(points, tf.int64), [-1])
+        # Moving each point as one 64-bit word is several times faster than as four.
+        words = tf.bitcast(points, tf.int64)
+        spans, counts = self._spans(words, count)
+        words = tf.reshape(words, [-1])
 
         def voxelize(window: tf.Tensor) -> list[tf.Tensor]:
-            rows = tf.ragged.range(first[window], stop[window], row_splits_dtype=tf.int32)
-            own = tf.bitcast(tf.gather(words, rows.values), tf.int16)
-            return self._cells(tf.cast(window, tf.int64), own, row_ids(rows))
+            first, stop, start, last = tf.unstack(spans[window])
+            frame, *xyz = (_field(words[first:stop], index) for index in range(4))
+            time = tf.clip_by_value(frame - start, 0, self.length - 1)
+            return self._cells(tf.cast(window, tf.int64), xyz, time, last - start)
 
         specs = [tf.TensorSpec([None], dtype) for dtype in (tf.int64, tf.int64, tf.float32)]
-        keys, frames, *nearness = concat_map(voxelize, tf.shape(first)[0], specs[: 2 + self.flat])
+        keys, frames, *nearness = concat_map(voxelize, tf.shape(spans)[0], specs[: 2 + self.flat])
         return Voxels(keys, frames, nearness[0] if self.flat else None, counts)
 
-    def _cells(self, window: tf.Tensor, points: tf.Tensor, time: tf.Tensor) -> list[tf.Tensor]:
+    def _cells(
+        self, window: tf.Tensor, xyz: list[tf.Tensor], time: tf.Tensor, last: tf.Tensor
+    ) -> list[tf.Tensor]:
         """One window's `keys` and `frames`, and its `nearness` if the grid is flat."""
-        _, x, y, z = tf.unstack(tf.transpose(points))
         height, width, _ = self.grid
-        y, x, z = (tf.cast(axis, tf.float32) / (self.cell * _MILLIMETRES) for axis in (y, x, z))
+        x, y, z = (tf.cast(axis, tf.float32) / (self.cell * _MILLIMETRES) for axis in xyz)
         x, z = x + width / 2, z + self._depth / 2
         inside = (y >= 0) & (y < height) & (x >= 0) & (x < width) & (z >= 0) & (z < self._depth)
 
         cells = (tf.cast(axis, tf.int64) for axis in (y, x, tf.zeros_like(z) if self.flat else z))
         outside = tf.constant(-1, tf.int64)
-        keys, cell = tf.unique(tf.where(inside, cell_key(window, *cells), outside))
-        size = tf.size(keys)
-        filled = tf.math.unsorted_segment_max(
-            tf.ones_like(cell, tf.uint8), cell * self.length + time, size * self.length
+        keys, cell = tf.unique(tf.where(inside, cell_key(window, *cells), outside), tf.int64)
+        size = tf.size(keys, tf.int64)
+        hits = tf.math.unsorted_segment_sum(
+            tf.ones_like(z), cell * self.length + time, size * self.length
         )
-        filled = tf.cast(tf.reshape(filled, [size, self.length]), tf.int64)
-        frames = tf.reduce_sum(filled * (1 << np.arange(self.length)), axis=1)
+        frames = _as_bits(tf.reshape(tf.minimum(hits, 1), [size, self.length]))
 
-        columns = [keys, frames]
+        columns = [keys, self._repeat(frames, last)]
         if self.flat:
             columns.append(1 - tf.math.unsorted_segment_min(z, cell, size) / self._depth)
         order = tf.argsort(keys)[tf.cast(tf.reduce_any(keys < 0), tf.int32) :]
         return [tf.gather(column, order) for column in columns]
 
+    def _repeat(self, frames: tf.Tensor, last: tf.Tensor) -> tf.Tensor:
+        """Copies bit `last` into the window's later bits."""
+        last = tf.minimum(last, self.length - 1)
+        from_last = tf.bitwise.left_shift(tf.constant(-1, tf.int64), last)
+        later = tf.bitwise.bitwise_and(from_last, 2**self.length - 1)
+        return tf.bitwise.bitwise_or(frames, tf.bitwise.right_shift(frames, last) * later)
+
     def densify(self, voxels: Voxels) -> tf.Tensor:
         """(windows, frames, y, x, z), for baselines whose cells are coarse enough to afford it."""
-        cells = voxels.cells()
         bits = tf.bitwise.right_shift(voxels.frames[:, None], np.arange(self.length))
         values = tf.cast(tf.bitwise.bitwise_and(bits, 1), tf.float32)
         if voxels.nearness is not None:
             values *= voxels.nearness[:, None]
-        places = tf.concat([cells.value_rowids()[:, None], cells.values], axis=1)
-        dense = tf.scatter_nd(places, values, [cells.nrows(), *self.grid, self.length])
+        shape = [tf.cast(tf.reduce_sum(voxels.counts), tf.int64), *self.grid, self.length]
+        dense = tf.scatter_nd(tf.stack(key_cell(voxels.keys), axis=1), values, shape)
         return tf.transpose(dense, [0, 4, 1, 2, 3])
 
-    def _frame_bounds(self, frame: tf.Tensor, count: tf.Tensor) -> tuple[tf.Tensor, ...]:
-        """The flat index where each window's each frame begins and ends, and the clips' windows."""
-        padded = tf.shape(frame)[1]
-        frame = tf.where(tf.sequence_mask(count, padded), tf.cast(frame, tf.int32), tf.int32.max)
-        last = tf.gather(frame, count - 1, batch_dims=1)
-        counts = tf.maximum(last + 1 - self.length, 0) // self.step + 1
+    def _spans(self, words: tf.Tensor, count: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """A row for each window, and how many windows each clip has.
 
-        windows = tf.range(tf.reduce_max(counts))
-        wanted = tf.reshape(windows[:, None] * self.step + tf.range(self.length), [1, -1])
-        wanted = tf.minimum(wanted, last[:, None])
-        real = tf.sequence_mask(counts * self.length, tf.shape(wanted)[1])
-        offset = tf.range(tf.size(count))[:, None] * padded
+        A row holds the flat indices where the window's points begin and end, its first frame and
+        its clip's last.
+        """
+        clips, padded = tf.unstack(tf.shape(words, tf.int64))
+        count = tf.cast(count, tf.int64)
+        frame = tf.where(tf.sequence_mask(count, padded), _field(words, 0), tf.int64.max)
+        last = tf.gather(frame, count[:, None] - 1, batch_dims=1)
+        counts = tf.maximum(last[:, 0] + 1 - self.length, 0) // self.step + 1
+
+        start = tf.range(tf.reduce_max(counts)) * self.step + tf.zeros_like(last)
         first, stop = (
-            tf.boolean_mask(tf.searchsorted(frame, wanted, side) + offset, real)
-            for side in ("left", "right")
+            tf.searchsorted(frame, bound, out_type=tf.int64) + tf.range(clips)[:, None] * padded
+            for bound in (start, start + self.length)
         )
-        return tf.reshape(first, [-1, self.length]), tf.reshape(stop, [-1, self.length]), counts
+        spans = tf.stack([first, stop, start, last + tf.zeros_like(start)], axis=-1)
+        return tf.boolean_mask(spans, tf.sequence_mask(counts)), tf.cast(counts, tf.int32)
 
     def get_config(self) -> dict[str, Any]:
         names = ("extent", "cell", "length", "step", "flat")
         return super().get_config() | {name: getattr(self, name) for name in names}
 
 
-def row_ids(ragged: tf.RaggedTensor) -> tf.Tensor:
-    """`ragged.value_rowids()`, in two cheap passes."""
-    ends = ragged.row_splits[1:]
-    return tf.cumsum(tf.math.unsorted_segment_sum(tf.ones_like(ends), ends, ends[-1] + 1)[:-1])
+def _field(words: tf.Tensor, index: int) -> tf.Tensor:
+    """One of the four signed 16-bit numbers in each word."""
+    return tf.bitwise.right_shift(tf.bitwise.left_shift(words, 48 - 16 * index), 48)
+
+
+def _as_bits(flags: tf.Tensor) -> tf.Tensor:
+    """Each row of zeros and ones as the bits of an integer, in parts that float32 holds exactly."""
+    part, bit = np.divmod(np.arange(flags.shape[1]), _EXACT_BITS)
+    powers = (np.eye(part[-1] + 1)[part] * 2.0 ** bit[:, None]).astype(np.float32)
+    parts = tf.unstack(tf.cast(tf.matmul(powers, flags, True, True), tf.int64))
+    return sum(each * 2 ** (_EXACT_BITS * index) for index, each in enumerate(parts))

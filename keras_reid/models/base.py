@@ -69,8 +69,10 @@ class ReidModel(Learner):
     @staticmethod
     def by_clip(rows: Tensors, counts: tf.Tensor) -> Tensors:
         """Pads rows, listed clip by clip, to (batch, rows, ...), as `encode` returns them."""
+        real = tf.sequence_mask(counts)
+        places, shape = tf.where(real), tf.unstack(tf.shape(real, tf.int64))
         return {"count": counts} | {
-            name: tf.RaggedTensor.from_row_lengths(values, counts, validate=False).to_tensor()
+            name: tf.scatter_nd(places, values, [*shape, *values.shape[1:]])
             for name, values in rows.items()
         }
 

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -18,3 +19,22 @@ def test_a_command_that_needs_tensorflow_prints_only_its_own_message(setup, mess
     result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     (line,) = result.stderr.splitlines()
     assert line.startswith(f"keras-reid: {message}")
+
+
+@pytest.mark.parametrize("module", ["keras_reid.cli.main", "serving.server"])
+@pytest.mark.parametrize(("chosen", "expected"), [(None, "true"), ("false", "false")])
+def test_gpu_memory_is_set_to_grow_before_tensorflow_loads(module, chosen, expected):
+    name = "TF_FORCE_GPU_ALLOW_GROWTH"
+    spy = f"""
+import os, sys
+class Spy:
+    def find_spec(module, *_):
+        if module == "tensorflow":
+            sys.exit(os.environ.get("{name}", "unset"))
+sys.meta_path.insert(0, Spy)
+import {module}, tensorflow
+"""
+    env = {key: value for key, value in (os.environ | {name: chosen}).items() if value}
+    command = [sys.executable, "-c", spy]
+    result = subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True)
+    assert result.stderr.strip() == expected

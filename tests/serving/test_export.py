@@ -4,6 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
+import tensorflow as tf
 
 from data_pipelines.errors import InputError
 from data_pipelines.preparation import collate, row_count
@@ -164,3 +165,17 @@ def test_an_emptied_export_is_added_to_and_tidied(toy_export, tmp_path):
 def test_an_export_is_not_exported_again(toy_export, tmp_path):
     with pytest.raises(InputError, match="exported already"):
         export_run(toy_export, tmp_path)
+
+
+def test_the_check_runs_without_tensor_float_32_and_leaves_it_as_it_was(tmp_path, monkeypatch):
+    is_coarse = tf.config.experimental.tensor_float_32_execution_enabled
+    trained = toy.embedder(seed=1)
+    predict = trained.predict
+
+    def as_on_a_gpu(batch):
+        return {"embeddings": predict(batch)["embeddings"] * (1 + is_coarse() * 2.0**-10)}
+
+    monkeypatch.setattr(trained, "predict", as_on_a_gpu)
+    assert is_coarse()
+    assert export_model(trained, tmp_path) == tmp_path / "1"
+    assert is_coarse()

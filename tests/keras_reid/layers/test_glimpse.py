@@ -121,3 +121,17 @@ def test_places_on_the_body_are_its_cells():
             np.linalg.norm(nearest[index] - places[index], axis=-1), least, 1e-6
         )
         np.testing.assert_array_equal(ends[index], cells[[0, -1]])
+
+
+@pytest.mark.parametrize("frames", [30, 63])
+def test_the_longest_window_keeps_every_frame(frames):
+    points = cloud(4, frames, points=20_000)
+    voxelizer, voxels = voxelize([points], 63, 1)
+    actual = np.moveaxis(voxelizer.densify(voxels), 1, -1)
+    np.testing.assert_array_equal(actual, dense_windows(points, 63, 1))
+
+
+def test_an_empty_window_stands_on_the_corner_and_not_on_its_neighbour():
+    body = Body(voxelize([np.int16([[0, 0, 5000, 0]]), cloud(2, 1)], 1, 1)[1])
+    assert not body.at_share(tf.fill([2, 1], 0.5))[0].numpy().any()
+    assert not body.nearest(tf.fill([2, 1, 3], 5.0))[0].numpy().any()
