@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import keras
@@ -24,10 +25,19 @@ class Convolution(Settings):
 
 
 def make_encoder(
-    shape: Sequence[int], convolutions: Sequence[Convolution], code: int, batch_norm: bool = False
+    shape: Sequence[int],
+    convolutions: Sequence[Convolution],
+    code: int,
+    batch_norm: bool = False,
+    centre_code: bool = False,
 ) -> keras.Sequential:
-    """From glimpses of `shape` (y, x, z, t, channels) to codes."""
+    """From glimpses of `shape` (y, x, z, t, channels) to codes.
+
+    A code is scaled by its own spread. Most of that can be what all glimpses share, which drowns
+    the rest, so `centre_code` standardises each component over the glimpses instead.
+    """
     layers = keras.layers
+    over_glimpses = partial(layers.BatchNormalization, momentum=0.9, synchronized=True)
     encoder = keras.Sequential([keras.Input(shape)], name="encoder")
     sizes = shape[:4]
     for layer in convolutions:
@@ -35,11 +45,11 @@ def make_encoder(
         encoder.add(Conv4D(layer.filters, kernel, stride, None if batch_norm else "relu"))
         sizes = encoder.output_shape[1:5]
         if batch_norm:
-            encoder.add(layers.BatchNormalization(momentum=0.9, synchronized=True))
+            encoder.add(over_glimpses())
             encoder.add(layers.ReLU())
     encoder.add(layers.Flatten())
     encoder.add(layers.Dense(code))
-    encoder.add(layers.LayerNormalization())
+    encoder.add(over_glimpses() if centre_code else layers.LayerNormalization())
     return encoder
 
 

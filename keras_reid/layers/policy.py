@@ -14,8 +14,8 @@ class LocationPolicy(keras.layers.Layer):
 
     Args:
         start: The mean before any training, with one component for each axis.
-        sigma: The standard deviation of each component while exploring.
-        drift_penalty: The cost of the mean's squared distance from `start`.
+        sigma: The standard deviation while exploring: one for all axes, or one for each.
+        drift_penalty: The cost of the mean's squared distance from `start`, given likewise.
 
     Call arguments:
         state: (paths, features).
@@ -25,7 +25,11 @@ class LocationPolicy(keras.layers.Layer):
     """
 
     def __init__(
-        self, start: Sequence[float], sigma: float, drift_penalty: float = 0.0, **kwargs: Any
+        self,
+        start: Sequence[float],
+        sigma: float | Sequence[float],
+        drift_penalty: float | Sequence[float] = 0.0,
+        **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.start, self.sigma, self.drift_penalty = tuple(map(float, start)), sigma, drift_penalty
@@ -54,17 +58,21 @@ class LocationPolicy(keras.layers.Layer):
         log_probability = tf.reduce_sum(self._distribution(state).log_prob(sample), axis=1)
         log_probability = tf.where(tried, log_probability, 0)
         advantage = tf.stop_gradient(reward) - self.baseline(tf.stop_gradient(state))[:, 0]
-        drift = tf.reduce_sum((self.mean(state) - np.array(self.start, np.float32)) ** 2, axis=1)
+        drift = (self.mean(state) - self._per_axis(self.start)) ** 2
         return (
             advantage**2
             - log_probability * tf.stop_gradient(advantage)
-            + self.drift_penalty * drift
+            + tf.reduce_sum(drift * self._per_axis(self.drift_penalty), axis=1)
         )
 
     def _distribution(self, state: tf.Tensor) -> Any:
         import tensorflow_probability as tfp  # Two seconds that inference need not pay.
 
-        return tfp.distributions.Normal(self.mean(state), self.sigma)
+        return tfp.distributions.Normal(self.mean(state), self._per_axis(self.sigma))
+
+    def _per_axis(self, values: float | Sequence[float]) -> np.ndarray:
+        """One number repeated for every axis, or the first few of several."""
+        return np.resize(np.array(values, np.float32), len(self.start))
 
     def get_config(self) -> dict[str, Any]:
         names = ("start", "sigma", "drift_penalty")

@@ -44,6 +44,7 @@ class RecurrentAttentionSettings(ReinforceSettings, RouteSettings):
         surface: Whether a glimpse's z axis is reduced to coverage and depth.
         encoder: The convolutions that compress a glimpse.
         batch_norm: Whether each of them is batch-normalised.
+        centre_code: Whether the code is batch-normalised, in place of layer normalisation.
         freeze_encoder: Whether the encoder learns in pre-training only.
         code: The width of a glimpse's code.
         core: The width of the LSTM.
@@ -60,6 +61,7 @@ class RecurrentAttentionSettings(ReinforceSettings, RouteSettings):
     surface: bool = False
     encoder: tuple[Convolution, ...] = Field(min_length=1)
     batch_norm: bool = False
+    centre_code: bool = False
     freeze_encoder: bool = True
     code: PositiveInt = 128
     core: PositiveInt = 256
@@ -94,7 +96,11 @@ class RecurrentAttention(ReidModel):
             grid, rank, settings.bins, settings.bin_size, settings.scales, settings.surface
         )
         self.encoder = make_encoder(
-            self.eye.shape, settings.encoder, settings.code, settings.batch_norm
+            self.eye.shape,
+            settings.encoder,
+            settings.code,
+            settings.batch_norm,
+            settings.centre_code,
         )
         self.encoder.trainable = not settings.freeze_encoder
         self.where = keras.layers.Dense(settings.code)

@@ -1,7 +1,7 @@
 """What a path of glimpses is trained on: cross-entropy for its answers, REINFORCE for its aim."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, TypeVar
 
 import keras
 import tensorflow as tf
@@ -11,14 +11,18 @@ from data_pipelines.settings import Settings
 from keras_reid.layers.route import Trial
 from keras_reid.models.learner import Tensors
 
+_T = TypeVar("_T")
+_Four = tuple[_T, _T, _T, _T]
+
 
 class ReinforceSettings(Settings):
     """How paths are trained. None of this changes what given weights answer.
 
     Attributes:
-        sigma: How widely the policy explores, on a grid that spans -1 to 1.
+        sigma: How widely the policy explores, on a grid that spans -1 to 1. One number, or one
+            each for y, x, z and t.
         random_glimpse_share: The chance that a glimpse goes to a random place on the body.
-        drift_penalty: The cost of a policy's squared distance from where it started.
+        drift_penalty: The cost of a policy's squared distance from where it started, likewise.
         reward: `correct` is 1 for a right last answer. `probability` is how much the glimpses
             from a choice onwards raise the true person's.
         policy_weight: How much REINFORCE trains the core and the encoder, beside the policy.
@@ -27,9 +31,9 @@ class ReinforceSettings(Settings):
         dropout: Of the codes, and of the states that answers are read from.
     """
 
-    sigma: PositiveFloat = 0.22
+    sigma: PositiveFloat | _Four[PositiveFloat] = 0.22
     random_glimpse_share: float = Field(0.0, ge=0, le=1)
-    drift_penalty: NonNegativeFloat = 0.0
+    drift_penalty: NonNegativeFloat | _Four[NonNegativeFloat] = 0.0
     reward: Literal["correct", "probability"] = "correct"
     policy_weight: NonNegativeFloat = 1.0
     early_weight: NonNegativeFloat = 0.0

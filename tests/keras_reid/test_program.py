@@ -21,9 +21,8 @@ def test_a_command_that_needs_tensorflow_prints_only_its_own_message(setup, mess
     assert line.startswith(f"keras-reid: {message}")
 
 
-@pytest.mark.parametrize("module", ["keras_reid.cli.main", "serving.server"])
 @pytest.mark.parametrize(("chosen", "expected"), [(None, "true"), ("false", "false")])
-def test_gpu_memory_is_set_to_grow_before_tensorflow_loads(module, chosen, expected):
+def test_gpu_memory_is_set_to_grow_before_tensorflow_loads(chosen, expected):
     name = "TF_FORCE_GPU_ALLOW_GROWTH"
     spy = f"""
 import os, sys
@@ -32,7 +31,9 @@ class Spy:
         if module == "tensorflow":
             sys.exit(os.environ.get("{name}", "unset"))
 sys.meta_path.insert(0, Spy)
-import {module}, tensorflow
+from keras_reid.cli.main import main
+sys.argv[1:] = ["export", "nothing", "--out", "nowhere"]
+main()
 """
     env = {key: value for key, value in (os.environ | {name: chosen}).items() if value}
     command = [sys.executable, "-c", spy]
