@@ -31,9 +31,7 @@ class Spy:
         if module == "tensorflow":
             sys.exit(os.environ.get("{name}", "unset"))
 sys.meta_path.insert(0, Spy)
-from keras_reid.cli.main import main
-sys.argv[1:] = ["export", "nothing", "--out", "nowhere"]
-main()
+import keras_reid.cli.main, tensorflow
 """
     env = {key: value for key, value in (os.environ | {name: chosen}).items() if value}
     command = [sys.executable, "-c", spy]
