@@ -30,6 +30,9 @@ class Preparation(Settings, ABC):
 
     The cache and the gRPC client both run this, and a model carries its own, so a clip is
     prepared the same way wherever it is embedded.
+
+    Attributes:
+        windows: How a clip is divided in time.
     """
 
     windows: Windows

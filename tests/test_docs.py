@@ -1,6 +1,7 @@
 """Runs the examples that the docs mark with `run`, each page in a folder of its own."""
 
 import re
+import runpy
 import shlex
 import shutil
 from pathlib import Path
@@ -42,6 +43,19 @@ def test_examples_run(page, project, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_to_files(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def test_links_lead_to_files_and_headings(page):
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text())
+    broken = [link for link in links if not _leads(page.parent / (link[0] or page.name), link[1])]
+    assert broken == []
+
+
+def test_the_settings_reference_is_current():
+    written = runpy.run_path(str(ROOT / "docs/settings.py"))["page"]()
+    assert (ROOT / "docs/settings.md").read_text() == written, "Run `make settings`."
+
+
+def _leads(file, anchor):
+    if not (file.exists() and anchor):
+        return file.exists()
+    headings = re.findall(r"^#+ (.+)", file.read_text(), re.MULTILINE)
+    return anchor in (re.sub(r"[^\w -]", "", x).lower().replace(" ", "-") for x in headings)

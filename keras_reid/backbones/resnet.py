@@ -26,7 +26,7 @@ class ResNetSettings(BackboneSettings):
 
     Attributes:
         weights: A checkpoint in torchvision's layout. Only an explicit null starts at random.
-        depth: 18 or 50.
+        depth: Its number of layers.
         taps: The residual blocks whose maps are returned, counted from 1, with 0 for the stem.
             Blocks past the last tap are not built.
     """

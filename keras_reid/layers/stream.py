@@ -30,7 +30,7 @@ class StreamSettings(Settings):
         inputs: What is stacked to form its image.
         backbone: A file of `keras_reid.backbones`, or a registered `Backbone`.
         stripes: How many horizontal bands are pooled apart.
-        pooling: `mean`, or `centred`: a root mean square that fades towards the crop's sides.
+        pooling: `centred` is a root mean square that fades towards the crop's sides.
         trainable: Whether gradient descent changes the trunk.
         int8: Whether the trunk's blocks compute in 8 bits, on LiteRT, when the run is used.
             Training, `evaluate` and the export keep to float32.

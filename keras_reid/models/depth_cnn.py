@@ -26,6 +26,7 @@ class DepthCnnSettings(Settings):
         filters: The channels of each convolution.
         over_time: How the frames of a window are combined.
         width: The width of the embedding.
+        label_smoothing: Of the cross-entropy.
     """
 
     rank: Literal[2, 3]

@@ -19,7 +19,14 @@ from keras_reid.models.stages import ClosedFormFit, Stage
 
 
 class GaitEnergySettings(Settings):
-    """`rank` 2 averages silhouettes and 3 volumes, on a grid of `extent` and `cell` in metres."""
+    """The grid that is averaged, and how much of it is kept.
+
+    Attributes:
+        rank: 2 averages silhouettes, and 3 volumes.
+        extent: The grid's height, width and depth in metres.
+        cell: A cell's side in metres.
+        width: The most principal components.
+    """
 
     rank: Literal[2, 3]
     extent: tuple[PositiveFloat, PositiveFloat, PositiveFloat] = (2.2, 1.0, 1.0)

@@ -16,7 +16,12 @@ from keras_reid.models.learner import Tensors
 
 
 class SkeletonClassifierSettings(Settings):
-    """`svm` is Crammer and Singer's, on a window's mean. `lstm` reads its frames with `units`."""
+    """A classifier of skeleton measurements.
+
+    Attributes:
+        method: `svm` is Crammer and Singer's, on a window's mean. `lstm` reads its frames.
+        units: The width of the LSTM.
+    """
 
     method: Literal["svm", "lstm"]
     units: int = Field(128, gt=0, le=MAX_WIDTH)

@@ -34,6 +34,8 @@ class TrainSettings(Settings):
         optimizer: AdamW, or SGD with `momentum`.
         learning_rate: The peak rate.
         pretrain_learning_rate: The peak rate of pre-training, which always uses AdamW.
+        momentum: Of SGD.
+        weight_decay: Decoupled from the gradient. It spares biases and normalisation.
         schedule: What the rate does after its warm-up.
         warmup_share: The share of the steps over which the rate rises from zero.
         clip_norm: A bound on the norm of the whole batch's gradient.
