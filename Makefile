@@ -2,10 +2,8 @@ PYTHON ?= python3
 DATA ?= ../shared/data
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
-SPEED := startup ready_speed glimpse_speed depth_speed input_speed video_speed matching_speed \
-	gallery_speed serving_speed api_speed interface_speed scaling scenes_speed
 
-.PHONY: demo test bench
+.PHONY: demo test bench settings
 
 demo: .venv/.installed
 	$(BIN)/python examples/demo.py
@@ -17,8 +15,11 @@ test: .venv/.installed-api,test,tune
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
-bench: .venv/.installed-api,test,bench
-	for name in $(SPEED); do $(BIN)/python -m benchmarks.$$name --data $(DATA) || exit; done
+bench: .venv/.installed-bench
+	$(BIN)/python -m benchmarks.goals --data $(DATA)
+
+settings: .venv/.installed
+	$(BIN)/python docs/settings.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

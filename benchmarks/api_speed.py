@@ -19,7 +19,7 @@ from keras_reid import Gallery
 MODEL = "video"
 PEOPLE = 18
 FRAMES = (1, 8, 25)
-SECONDS = 12
+SECONDS = 8
 
 
 def upload(client: Client, folder: Path) -> list[dict[str, object]]:

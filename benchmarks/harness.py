@@ -61,4 +61,4 @@ def run_python(*words: object) -> None:
     """Runs this Python afresh, in silence unless it fails."""
     result = subprocess.run([sys.executable, *map(str, words)], capture_output=True, text=True)
     if result.returncode:
-        sys.exit(result.stderr)
+        raise RuntimeError(result.stderr)

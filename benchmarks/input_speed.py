@@ -1,63 +1,40 @@
-"""Whether tf.data keeps ahead of the training step, with oneDNN on and off."""
+"""Whether tf.data keeps ahead of the training step, on a warm cache of a few real clips."""
 
-import os
-import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
-from pathlib import Path
+import keras_reid
 
-from benchmarks.harness import data_folder, print_table
+# isort: split
+import tensorflow as tf
 
-CASES = [
-    ("depth", "utd-mhad/identity.csv", "1", 40),
-    ("depth", "utd-mhad/identity.csv", "0", 40),
-    ("depth-paper", "utd-mhad/identity.csv", "1", 3),
-    ("depth-paper", "utd-mhad/identity.csv", "0", 3),
-    ("video-resnet", "ward/fold0.csv", "1", 5),
-]
-"""The recipe, its data, TF_ENABLE_ONEDNN_OPTS, and how many steps to time."""
+from benchmarks.harness import best_time, data_folder, print_table
+
+CASES = {
+    "depth-scratch": "utd-mhad/identity.csv",
+    "depth-paper": "utd-mhad/identity.csv",
+    "video-resnet": "ward/fold0.csv",
+}
+CLIPS, BATCHES = 16, 20
 
 
-def _mean_ms(work: Callable[[], object], times: int) -> float:
-    work()
-    start = time.perf_counter()
-    for _ in range(times):
-        work()
-    return (time.perf_counter() - start) / times * 1e3
-
-
-def _measure(name: str, data: Path, onednn: str, steps: int) -> list[str]:
-    os.environ["TF_ENABLE_ONEDNN_OPTS"] = onednn  # Read once, when TensorFlow is imported.
-    import tensorflow as tf
-
-    from data_pipelines.batches import TrainingBatches
-    from data_pipelines.cache import ClipCache
-    from data_pipelines.datasets.dataset import open_dataset
-    from keras_reid import load_recipe
-    from keras_reid.models.factory import build_model
-
-    recipe = load_recipe(name)
-    train, cache = open_dataset(data).train, ClipCache(recipe.input)
+def _row(name: str) -> list[str]:
+    recipe = keras_reid.load_recipe(name)
+    data = keras_reid.open_dataset(data_folder() / CASES[name])
+    train, cache = data.train[:: len(data.train) // CLIPS], keras_reid.ClipCache(recipe.input)
     cache.fill(train)
-    batches = TrainingBatches(train, cache, recipe.augment, recipe.train.batch_size)
-    model = build_model(recipe, len(batches.people))
+    batches = keras_reid.TrainingBatches(train, cache, recipe.augment, recipe.train.batch_size)
+    stream = batches.dataset(0, BATCHES)
+    feeding = best_time(lambda: sum(1 for _ in stream), 1) / BATCHES
+
+    model, batch = keras_reid.build_model(recipe, len(batches.people)), next(iter(stream))
     model.compile("adamw", recipe.train.clip_norm)
-
-    stream = iter(batches.dataset(0, 8 * steps + 2))
-    batch = next(stream)
-    feeding = _mean_ms(stream.get_next, 8 * steps)
-    train_step = tf.function(model.train_step, autograph=False)
-    stepping = _mean_ms(lambda: train_step(batch), steps)
-    figures = f"{stepping:.0f}", f"{feeding:.1f}", f"{stepping / feeding:.1f}×"
-    return [f"`{name}`", "on" if onednn == "1" else "off", *figures]
-
-
-def _rows() -> Iterator[list[str]]:
-    for name, data, onednn, steps in CASES:
-        with ProcessPoolExecutor(1, get_context("spawn")) as process:
-            yield process.submit(_measure, name, data_folder() / data, onednn, steps).result()
+    step = tf.function(model.train_step, autograph=False)
+    stepping = best_time(lambda: step(batch), 3)
+    return [
+        f"`{name}`",
+        f"{1e3 * stepping:.0f}",
+        f"{1e3 * feeding:.1f}",
+        f"{stepping / feeding:.1f}×",
+    ]
 
 
 if __name__ == "__main__":
-    print_table(["Recipe", "oneDNN", "Step, ms", "Input, ms a batch", "Input is ahead by"], _rows())
+    print_table(["Recipe", "Step, ms", "Input, ms a batch", "Input is ahead by"], map(_row, CASES))

@@ -8,6 +8,7 @@ import resource
 import secrets
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -18,22 +19,16 @@ import numpy as np
 import urllib3
 from PIL import Image
 
-from keras_reid.models.factory import build_model, resolve_model
-from keras_reid.recipes.recipe import load_recipe
-from keras_reid.runs.embedder import KerasEmbedder
-from serving.export import export_model
+from benchmarks.samples import untrained_run
+from keras_reid import export_run
 
 _TOKENS = {role: secrets.token_hex(16) for role in ("IDENTIFY", "MANAGE")}
 
 
-def export_untrained(
-    name: str, out: Path, seed: int = 0, changes: Mapping[str, Any] | None = None
-) -> Path:
+def export_untrained(name: str, out: Path, changes: Mapping[str, Any] | None = None) -> Path:
     """Exports a built-in recipe's model at its initial weights."""
-    recipe = resolve_model(load_recipe(name, {"train.seed": seed, **(changes or {})}))
-    people = [f"person{index}" for index in range(8)]
-    model = build_model(recipe, len(people))
-    return export_model(KerasEmbedder.from_model(model, recipe, people), out)
+    with tempfile.TemporaryDirectory() as scratch:
+        return export_run(untrained_run(name, Path(scratch), changes), out)
 
 
 def serve(folder: Path, port: int = 0) -> AbstractContextManager[tuple[str, int]]:

@@ -35,7 +35,7 @@ def main() -> None:
     """Prints one row for each eighth of the run."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "depth")
-        paths = [export_untrained("depth", folder, seed) for seed in (1, 2)]
+        paths = [export_untrained("depth-scratch", folder, {"train.seed": seed}) for seed in (1, 2)]
         models = {int(path.name): SavedModelEmbedder(path) for path in paths}
         batches = [collate([models[1].card.preparation.example(frames)]) for frames in LENGTHS]
         truth = {

@@ -1,26 +1,22 @@
 """gRPC against the same export in process, and the client's import against the official stubs'.
 
-python -m benchmarks.serving_speed
-
 The clips are synthetic and the weights untrained, which changes no timing. The server is
 `keras-reid serve`, in its own process on loopback, with one client waiting for each answer.
 """
 
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks.harness import best_time, print_table
+from benchmarks.harness import best_time, print_table, run_python
 from benchmarks.served import export_untrained, latencies, serve, tail
 from data_pipelines.records import Clip
 from data_pipelines.synthetic.dataset import write_walkers
 from keras_reid.embedding.opening import open_model
 
 FRAMES = 100
-SECONDS = 20
+SECONDS = 8
 
 IMPORTS = {
     "serving.client": "import serving.client",
@@ -61,9 +57,8 @@ def main() -> None:
             ],
             (row for kind in ("depth", "video") for row in compare(kind, Path(scratch, kind))),
         )
-    run = partial(subprocess.run, check=True, capture_output=True)
     seconds = {
-        name: best_time(partial(run, [sys.executable, "-c", code]), repeats=3)
+        name: best_time(partial(run_python, "-c", code), repeats=3)
         for name, code in IMPORTS.items()
     }
     slowest = seconds["official stubs"]
