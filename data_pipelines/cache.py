@@ -15,6 +15,7 @@ from tqdm import tqdm
 from data_pipelines.cache_entry import FORMAT_VERSION, EntryFormat
 from data_pipelines.errors import InputError
 from data_pipelines.faults import raise_faults
+from data_pipelines.parallel import CORES
 from data_pipelines.preparation import Preparation, Prepared
 from data_pipelines.records import Clip, Tracklet
 from data_pipelines.storage import cache_folder, private_folder, remove_drafts
@@ -70,7 +71,7 @@ class ClipCache:
 
         faults: dict[Clip, InputError] = {}
         progress = tqdm(total=len(clips), desc="Preparing", unit="clip", delay=1, disable=None)
-        with progress, ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_WORKERS)) as pool:
+        with progress, ThreadPoolExecutor(min(CORES, MAX_WORKERS)) as pool:
             for found in pool.map(lambda job: self._run(job, progress), jobs.values()):
                 faults |= found
         self._trim()

@@ -3,6 +3,7 @@
 import logging
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from os import PathLike
 from pathlib import Path
 from typing import Self
 
@@ -42,13 +43,13 @@ class Server:
 
     def __init__(
         self,
-        folder: Path,
+        folder: str | PathLike[str],
         port: int = 8500,
         host: str = "127.0.0.1",
         tls: tuple[Path, Path] | None = None,
         poll: float = 1.0,
     ) -> None:
-        self._shelf = Shelf(folder)
+        self._shelf = Shelf(Path(folder))
         self._shelf.refresh()
         if not self._shelf.ready:
             raise InputError(

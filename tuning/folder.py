@@ -1,7 +1,7 @@
 """The files of a sweep. They are all that a sweep needs in order to resume."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -85,8 +85,13 @@ class Sweep:
         write_text(self.run(trial).path.with_suffix(".json"), trial.model_dump_json(indent=1))
 
     @contextmanager
-    def claim(self, recipe: Recipe, data: Path) -> Iterator[None]:
-        """Holds the folder for this sweep, refusing to overwrite anything else."""
+    def claim(
+        self, recipe: Recipe, data: Path, resolve: Callable[[Recipe], Recipe]
+    ) -> Iterator[None]:
+        """Holds the folder for this sweep, refusing to overwrite anything else.
+
+        `resolve` writes out the settings that a sweep of an earlier release does not list.
+        """
         file = self.path / "sweep.json"
         plan = {
             "format_version": FORMAT_VERSION,
@@ -96,7 +101,10 @@ class Sweep:
         with hold_folder(file, "sweep"):
             if not self.trials:
                 write_text(file, json.dumps(plan, indent=1))
-            elif changed := [key for key in plan if read_json(file).get(key) != plan[key]]:
+            stored = read_json(file)
+            earlier = resolve(Recipe.parse(stored.get("recipe"), file))
+            stored["recipe"] = earlier.model_dump(mode="json")
+            if changed := [key for key in plan if stored.get(key) != plan[key]]:
                 raise InputError(
                     f"{self.path} holds a sweep with another {changed[0]}; see {file.name}. "
                     "Choose another --out, or delete it."

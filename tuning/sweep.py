@@ -58,7 +58,7 @@ def tune_recipe(
     # A cluster's machines each have their own cache folder, unless a shared one is named.
     is_shared = not address or os.environ.get("KERAS_REID_CACHE")
     cache = ClipCache(recipe.input, None if is_shared else sweep.path / "cache")
-    with sweep.claim(recipe, data):
+    with sweep.claim(recipe, data, resolve_model):
         known = sweep.trials
         if len(known) < trials or not all(trial.is_settled for trial in known):
             with ray_session(address):

@@ -11,6 +11,7 @@ from data_pipelines.datasets.dataset import open_dataset
 from data_pipelines.errors import InputError
 from data_pipelines.storage import private_folder
 from keras_reid.embedding.opening import open_model
+from keras_reid.models.factory import resolve_model
 from keras_reid.recipes.recipe import load_recipe
 from tuning.folder import METRIC, Sweep, Trial
 from tuning.results import steps_saved, write_results
@@ -93,6 +94,16 @@ def test_another_sweep_is_not_overwritten(outcome, recipe_file, manifest):
         tune_recipe(recipe_file, manifest, outcome[0].path, overrides={"train.steps": 50})
     with pytest.raises(InputError, match="not a sweep"):
         tune_recipe(recipe_file, manifest, manifest.parent)
+
+
+def test_a_sweep_resumes_though_a_setting_has_been_added_since(recipe_file, manifest, tmp_path):
+    sweep, earlier = Sweep(tmp_path), load_recipe(recipe_file)
+    with sweep.claim(earlier, manifest, load_recipe):
+        sweep.record(Trial(number=0, settings={}))
+    today = resolve_model(earlier)
+    assert today.model.keys() > earlier.model.keys()
+    with sweep.claim(today, manifest, resolve_model):
+        assert len(sweep.trials) == 1
 
 
 def test_a_misspelt_setting_is_refused_before_anything_starts(recipe_file, manifest, tmp_path):
