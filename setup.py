@@ -32,6 +32,7 @@ setup(
     install_requires=[
         "ai-edge-litert>=2.4,<3",
         "av>=18,<19",
+        "deflate>=0.9,<1",
         "filelock>=4,<5",
         "grpcio>=1.86,<2",
         "grpcio-health-checking>=1.86,<2",

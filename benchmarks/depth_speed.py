@@ -2,29 +2,27 @@
 
 The real clip is one BIWI frame, repeated and without its mask. The synthetic one is a walk whose
 every pixel has its own noise, which makes PNG decoding slower than a real camera's does.
-Decoding alone, on one thread, is the baseline. Pass `--run` to time a trained run; otherwise the
-`depth` recipe is trained for two steps, which leaves its speed the same.
+Decoding alone, on one thread, is the baseline. The model is the ready `depth`, or `--model`.
 """
 
 import argparse
 import json
-import os
 import tempfile
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from benchmarks.harness import best_time, data_folder, print_table
+from benchmarks.harness import Goal, best_time, data_folder, print_table
 from data_pipelines.depth.camera import CAMERA_FILE
 from data_pipelines.records import Clip
-from data_pipelines.synthetic.dataset import FRAME_RATE, walk, write_walkers
+from data_pipelines.synthetic.dataset import FRAME_RATE, walk
 from data_pipelines.synthetic.rendering import View, render_boxes, render_depth
 from data_pipelines.synthetic.walker import Walker
 from keras_reid.gallery.gallery import Gallery
-from keras_reid.training.pipeline import train_model
 
 FRAMES = 300
 HEADER = (
@@ -52,46 +50,59 @@ def _walk(person: int, frames: int) -> Iterator[np.ndarray]:
         yield render_depth(view, [pose], rng, room)
 
 
-def _clips(scratch: Path) -> Iterator[tuple[str, Path]]:
-    for file in data_folder().glob("biwi-frame/Training/*/*_depth.pgm"):
-        frame = np.asarray(cv2.imread(str(file), cv2.IMREAD_UNCHANGED))
-        yield "Real frame, 10 s", _save(scratch / "real", [frame] * FRAMES)
-        yield "Real frame, 2 s", _save(scratch / "short", [frame] * (FRAMES // 5))
-    yield "Synthetic walk, 10 s", _save(scratch / "walk", _walk(0, FRAMES))
+def _real() -> np.ndarray:
+    (file,) = data_folder().glob("biwi-frame/Training/*/*_depth.pgm")
+    return np.asarray(cv2.imread(str(file), cv2.IMREAD_UNCHANGED))
+
+
+@contextmanager
+def _gallery(model: str) -> Iterator[tuple[Gallery, Path]]:
+    """Three people, and a folder for clips."""
+    with tempfile.TemporaryDirectory() as name:
+        gallery = Gallery(Path(name, "people.db"), model)
+        for person in range(3):
+            gallery.enroll(f"walker{person}", _save(Path(name, str(person)), _walk(person, 12)))
+        yield gallery, Path(name)
+
+
+def _identify(gallery: Gallery, folder: Path) -> None:
+    if error := gallery.identify(folder)[0].error:
+        raise RuntimeError(error)
 
 
 def _row(name: str, folder: Path, gallery: Gallery) -> tuple[str, ...]:
     files, preparation = list(folder.glob("*.png")), gallery.embedder.card.preparation
     decode = best_time(lambda: sum(cv2.imread(str(f), -1) is not None for f in files), 1)
     prepare = best_time(lambda: preparation.prepare(Clip(folder)))
-    identify = best_time(lambda: gallery.identify(folder))
+    identify = best_time(lambda: _identify(gallery, folder))
     start = time.process_time()
-    if error := gallery.identify(folder)[0].error:
-        raise RuntimeError(error)
+    _identify(gallery, folder)
     work = 1000 * (time.process_time() - start) / len(files)
     rates = [f"{len(files) / seconds:.0f}" for seconds in (decode, prepare, identify)]
     return name, *rates, f"{len(files) / FRAME_RATE / identify:.1f}×", f"{work:.1f}"
 
 
+def goals() -> Iterator[Goal]:
+    """The short real clip, beside real time."""
+    with _gallery("depth") as (gallery, scratch):
+        folder = _save(scratch / "short", [_real()] * 2 * FRAME_RATE)
+        seconds = best_time(lambda: _identify(gallery, folder))
+    result = f"{2 / seconds:.1f}×: {1000 * seconds:.0f} ms from files to a name"
+    yield Goal("A raw 640×480 depth clip of 2 s", "10× real time", result, 10 * seconds <= 2)
+
+
 def main() -> None:
     """Prints the table."""
     parser = argparse.ArgumentParser()
-    parser.add_argument("--run", type=Path)
-    run = parser.parse_known_args()[0].run
-    with tempfile.TemporaryDirectory() as name:
-        scratch = Path(name)
-        os.environ["KERAS_REID_CACHE"] = str(scratch / "cache")
-        if not run:
-            data = write_walkers(scratch / "walkers", "depth", people=4, frames=8)
-            steps = {"train.steps": 2, "train.validations": 1}
-            run = train_model("depth", data, scratch / "run", steps, test=False).path
-        gallery = Gallery(scratch / "gallery", run)
-        for person in range(3):
-            gallery.enroll(f"walker{person}", _save(scratch / str(person), _walk(person, 12)))
-        print_table(
-            HEADER,
-            (_row(label, folder, gallery) for label, folder in _clips(scratch)),
-        )
+    parser.add_argument("--model", default="depth")
+    clips = {
+        "Real frame, 2 s": [_real()] * 2 * FRAME_RATE,
+        "Real frame, 10 s": [_real()] * FRAMES,
+        "Synthetic walk, 10 s": _walk(0, FRAMES),
+    }
+    with _gallery(parser.parse_known_args()[0].model) as (gallery, scratch):
+        rows = (_row(name, _save(scratch / name, own), gallery) for name, own in clips.items())
+        print_table(HEADER, rows)
 
 
 if __name__ == "__main__":

@@ -133,6 +133,13 @@ def draw_frames(
             return room.view, picture, truth, sense(room.view, empty, rng)
 
 
+def draw_cut_out(rng: Generator, makers: Sequence[Maker]) -> tuple[View, np.ndarray]:
+    """A camera, and its picture of one piece of furniture with no background."""
+    room, maker = Room.draw(rng, SIZE, makers=makers), makers[int(rng.integers(len(makers)))]
+    thing = moved(maker(rng), turn(0, rng.uniform(0, 2 * np.pi)), room.places[0])
+    return room.view, sense(room.view, render_solids(room.view, thing), rng)
+
+
 def find(view: View, picture: np.ndarray) -> np.ndarray | str:
     """The pixels that are taken for the person, or why there are none."""
     camera = view.camera
@@ -153,13 +160,14 @@ def score(makers: Sequence[Maker], seeds: list[list[int]]) -> Counter[str]:
     """How many of these rooms end in each way."""
     counts: Counter[str] = Counter(rooms=len(seeds))
     for seed in seeds:
-        view, picture, truth, empty = draw_frames(np.random.default_rng(seed), makers)
+        view, picture, truth, empty = draw_frames(rng := np.random.default_rng(seed), makers)
         if isinstance(found := find(view, picture), str):
             counts[found] += 1
         else:
             overlap = np.count_nonzero(found & truth) / np.count_nonzero(found | truth)
             counts["found" if overlap >= 0.9 else "rough" if overlap >= 0.5 else "wrong"] += 1
         counts["ghosts"] += not isinstance(find(view, empty), str)
+        counts["dummies"] += not isinstance(find(*draw_cut_out(rng, makers)), str)
     return counts
 
 
@@ -184,6 +192,7 @@ def main() -> None:
         "nobody": "Nobody found",
         "refused": "Refused",
         "ghosts": "Empty rooms with a person",
+        "dummies": "Cut-out furniture taken for one",
     }
     rows = ([name, *(counts[key] for key in columns)] for name, counts in scores.items())
     print_table(["Kind", *columns.values()], rows)

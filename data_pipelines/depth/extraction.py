@@ -136,8 +136,8 @@ class Extraction:
 
     def _in_box(self, sight: Sight) -> tuple[np.ndarray | None, int]:
         """Whoever fits the frame's box best, and whether they were recognised."""
-        frame, box = sight.frame, self._boxes[sight.time]
-        boxed = Sight(frame.masked(self._box_mask(frame, box)), self.scene, sight.time)
+        box = self._boxes[sight.time]
+        boxed = sight.frame.masked(self._box_mask(sight.frame, box))
         followed = [sight.look(self._last.crown)] if self._last else []
         fits = [(_fit(sight.box(head), box), head) for head in followed]
         if not any(fit > _GOOD_FIT and head.odds > LIKELY for fit, head in fits):
@@ -146,7 +146,7 @@ class Extraction:
         self._last = head if fit else None
         if not self._last:
             return None, 0
-        return boxed.body(self._last), int(self._last.odds > POSSIBLE)
+        return sight.body(self._last, boxed), int(self._last.odds > POSSIBLE)
 
     def _box_mask(self, frame: Frame, box: Box) -> np.ndarray:
         if len(frame.depth) == 1:

@@ -93,8 +93,8 @@ def find_planes(points: np.ndarray) -> list[Floor]:
     A wall ahead of a level camera looks just like the floor under an overhead one, so the
     choice of a floor is left to whoever can tell where people stand.
     """
-    voters = thin(points, _CELL)
-    seeds = _patch_planes(thin(points, _CELL / 2))
+    points = thin(points, _CELL / 2)
+    voters, seeds = thin(points, _CELL), _patch_planes(points)
     heights = seeds[:, :3] @ voters + seeds[:, 3:]
     is_outer = (heights < -0.3).mean(axis=1) < 2 * _MOST_BENEATH
     is_level = _could_be_floor(seeds.T)

@@ -40,15 +40,24 @@ class Frame:
 
     def points(self) -> np.ndarray:
         """Every point in range."""
-        return self._select(self._between(NEAR, FAR))
+        return self.select(self._in_range())
 
-    def points_around(self, sample: np.ndarray, margin: float) -> np.ndarray:
-        """The points in the part of the view that some of its own span, `margin` metres wider."""
-        part = self.within(self.box_around(sample, margin))
-        near, far = max(sample[2].min() - margin, NEAR), sample[2].max() + margin
-        return part._select(part._between(near, far))
+    def select(self, wanted: np.ndarray) -> np.ndarray:
+        """The points of some pixels."""
+        index = np.flatnonzero(wanted)
+        rows = index // wanted.shape[1]
+        points = np.empty((3, len(index)), np.float32)
+        points[2] = self.depth.take(index)
+        points[2] *= np.float32(self.scale)
+        if self.across.shape == self.up.shape:
+            points[0], points[1] = self.across.take(index), self.up.take(index)
+        else:
+            points[0] = self.across.take(index - rows * wanted.shape[1])
+            points[1] = self.up.take(rows)
+        points[:2] *= points[2]
+        return points
 
-    def box_around(self, sample: np.ndarray, margin: float = 0.03) -> Box:
+    def box_around(self, sample: np.ndarray, margin: float) -> Box:
         """The left, top, width and height of the pixels within `margin` metres of some points."""
         spans = []
         for rays, side in zip((self.across, self.up), sample[:2], strict=True):
@@ -109,23 +118,9 @@ class Frame:
 
         return replace(self, depth=crop(self.depth), across=crop(self.across), up=crop(self.up))
 
-    def _between(self, near: float, far: float) -> np.ndarray:
-        low, high = float(near) / self.scale, float(far) / self.scale
+    def _in_range(self) -> np.ndarray:
+        low, high = NEAR / self.scale, FAR / self.scale
         if self.depth.dtype.kind in "ui":
             # Integer bounds spare a conversion of the picture. The top value marks saturation.
             low, high = int(low), min(int(high), np.iinfo(self.depth.dtype).max)
         return (self.depth > low) & (self.depth < high)
-
-    def _select(self, wanted: np.ndarray) -> np.ndarray:
-        index = np.flatnonzero(wanted)
-        rows = index // wanted.shape[1]
-        points = np.empty((3, len(index)), np.float32)
-        points[2] = self.depth.take(index)
-        points[2] *= np.float32(self.scale)
-        if self.across.shape == self.up.shape:
-            points[0], points[1] = self.across.take(index), self.up.take(index)
-        else:
-            points[0] = self.across.take(index - rows * wanted.shape[1])
-            points[1] = self.up.take(rows)
-        points[:2] *= points[2]
-        return points

@@ -14,6 +14,9 @@ POSSIBLE, LIKELY, CLEAR, SURE = 0.0, 1.5, 3.0, 4.0
 for a second person, and for overruling what the user said."""
 
 _WORTH_A_LOOK = -2.0
+_SUMMIT_WEIGHT, _USUAL_SUMMIT = 1 / 3, 3.0
+"""The summits' network errs in other ways, so it counts too: by its lead over a close call."""
+
 _MOTION = 2.5  # What moving adds to the log odds. Furniture seldom does.
 _APART = 0.25  # Metres. Crowns that are closer than this, seen from above, are one person's.
 
@@ -26,7 +29,7 @@ def find_heads(
     The picture, and those of the clip's other `moments`, are each a `Frame.pinhole`.
     """
     heads: list[Portrait] = []
-    for guess in propose_crowns(floor.upright(points), floor):
+    for guess, summit_odds in propose_crowns(floor.upright(points), floor):
         if any(head.odds > SURE and _apart(head.crown, guess) < _APART for head in heads):
             continue
         first = Portrait(picture, floor, guess)
@@ -35,6 +38,7 @@ def find_heads(
             head = Portrait(picture, floor, first.crown)
             if min(first.odds, head.odds) < SURE:
                 head.odds = (first.odds + head.odds + head.mirrored_odds()) / 3
+            head.odds += _SUMMIT_WEIGHT * (summit_odds - _USUAL_SUMMIT)
             heads.append(_with_motion(head, moments))
     return distinct([head for head in heads if head.odds > POSSIBLE])
 

@@ -17,8 +17,9 @@ def thin(points: np.ndarray, side: float) -> np.ndarray:
     """Keeps the first point in each cube, so that density no longer depends on the camera."""
     # Sorting values with their index in the low bits is several times faster than `np.unique`.
     keys = np.sort(cubes(points, side)[0] << _INDEX_BITS | np.arange(points.shape[1]))
-    first = np.diff(keys >> _INDEX_BITS, prepend=-1) != 0
-    return points.take(keys[first] & (2**_INDEX_BITS - 1), axis=1)
+    is_first = np.ones(len(keys), bool)
+    is_first[1:] = keys[1:] ^ keys[:-1] >= 2**_INDEX_BITS
+    return points.take(keys.compress(is_first) & (2**_INDEX_BITS - 1), axis=1)
 
 
 def clusters(points: np.ndarray, gap: float) -> np.ndarray:

@@ -75,22 +75,12 @@ class Samples:
         channels[1:-1] *= channels[0]
         return cv2.merge(list(channels))
 
-    def claims(self, points: np.ndarray, own: np.ndarray, other: np.ndarray) -> np.ndarray:
-        """Which of the camera's points are beside the `own` samples, and are not the `other`s'.
-
-        Of the four samples around a point, it belongs to the one that is nearest in depth.
-        """
+    def cells(self, frame: Frame) -> np.ndarray:
+        """For each pixel, the flat index of the sample that is next above it and to its left."""
         step = self.across[1] - self.across[0]
-        column = ((points[0] / points[2] - self.across[0]) / step).clip(0, SHAPE[1] - 2)
-        row = ((self.up[0] - points[1] / points[2]) / step).clip(0, SHAPE[0] - 2)
-        corner = row.astype(np.int32) * SHAPE[1] + column.astype(np.int32)
-        claimed, disputed = _around(own, 4).take(corner), _around(other, 2).take(corner)
-        disputed = np.flatnonzero(claimed & disputed)
-        samples = corner[disputed] + np.array([[0], [1], [SHAPE[1]], [SHAPE[1] + 1]])
-        gaps, is_other = abs(self.depth.take(samples) - points[2, disputed]), other.take(samples)
-        least = (np.where(side, gaps, np.inf).min(axis=0) for side in (~is_other, is_other))
-        claimed[disputed] = np.less_equal(*least)
-        return claimed
+        columns = ((frame.across - self.across[0]) / step).clip(0, SHAPE[1] - 2).astype(np.intp)
+        rows = ((self.up[0] - frame.up) / step).clip(0, SHAPE[0] - 2).astype(np.intp)
+        return rows * SHAPE[1] + columns
 
 
 class Portrait(Samples):
@@ -122,12 +112,6 @@ class Portrait(Samples):
     def crown_over(self, floor: Floor) -> np.ndarray:
         """The crown, upright on another floor."""
         return floor.upright(self.floor.to_camera(self.crown[:, None]))[:, 0]
-
-
-def _around(chosen: np.ndarray, side: int) -> np.ndarray:
-    """Whether any is `chosen` of the square of samples around each cell's middle."""
-    square, anchor = np.ones((side, side), np.uint8), (side // 2 - 1,) * 2
-    return cv2.dilate(chosen.reshape(SHAPE).view(np.uint8), square, anchor=anchor).view(bool)
 
 
 def _nearest(slopes: np.ndarray, wanted: np.ndarray) -> np.ndarray:

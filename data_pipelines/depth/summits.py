@@ -27,17 +27,17 @@ _AROUND = np.arange(-_REACH, _REACH + 1)
 _FLANKS = (abs(_AROUND) > 2) & (abs(_AROUND) < 7)
 
 
-def propose_crowns(points: np.ndarray, floor: Floor) -> list[np.ndarray]:
-    """The likeliest crowns among points that were stood upright on `floor`, the best first."""
+def propose_crowns(points: np.ndarray, floor: Floor) -> list[tuple[np.ndarray, float]]:
+    """The likeliest crowns among points that are upright on `floor`, and their falling log odds."""
     crowns, views = summits(points, floor)
     if not len(crowns):
         return []
     odds = NETWORK(pictures(views))[:, 0]
-    crowns = crowns[np.argsort(-odds)[: np.count_nonzero(odds > _LEAST_ODDS)]]
-    chosen: list[np.ndarray] = []
-    while len(crowns) and len(chosen) < _MOST_PROPOSALS:
-        chosen.append(crowns[0])
-        crowns = crowns[np.linalg.norm(crowns - crowns[0], axis=1) > _APART]
+    order = np.argsort(-odds)[: np.count_nonzero(odds > _LEAST_ODDS)]
+    chosen: list[tuple[np.ndarray, float]] = []
+    while len(order) and len(chosen) < _MOST_PROPOSALS:
+        chosen.append((crowns[order[0]], float(odds[order[0]])))
+        order = order[np.linalg.norm(crowns[order] - crowns[order[0]], axis=1) > _APART]
     return chosen
 
 

@@ -62,7 +62,7 @@ def portrait_examples(rng: Generator) -> Iterator[Example]:
                 is_clear = subject.is_shown and np.linalg.norm(way) < _WRONG
                 if np.count_nonzero(pixels) > 40:
                     yield Example(_packed(portrait), True, bool(is_clear), way / STRIDE, pixels)
-        places = propose_crowns(trial.points(), trial.floor)
+        places = [place for place, _ in propose_crowns(trial.points(), trial.floor)]
         decoys = [at for at in places if all(np.linalg.norm(at - c) > _WRONG for c in crowns)]
         for place in decoys[:_DECOYS]:
             guess = place + rng.normal(0, 0.02, 3)

@@ -8,11 +8,14 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.sparse.csgraph import connected_components
 
 from data_pipelines.depth.floor import Floor
 from data_pipelines.depth.frame import Frame
+from data_pipelines.depth.outline import Outline, surfaces
 from data_pipelines.depth.people import people_clips
 from data_pipelines.depth.portraits import SHAPE, Portrait, Samples
+from data_pipelines.depth.scene import Scene
 from data_pipelines.errors import InputError, NoPersonError
 from data_pipelines.records import Clip, Track
 from data_pipelines.synthetic.rendering import ROOM, View
@@ -235,17 +238,43 @@ def test_a_pinhole_picture_keeps_each_reading_on_its_ray(seed, roll):
 
 
 @given(st.integers(0, 1000))
-def test_a_point_belongs_to_the_sample_around_it_that_is_nearest_in_depth(seed):
+def test_a_pixel_belongs_to_the_sample_around_it_that_is_nearest_in_depth(seed):
     rng = np.random.default_rng(seed)
-    picture = Frame(rng.uniform(2, 4, LEVEL.size), 1, *LEVEL.camera.slopes(*LEVEL.size, "test"))
-    portrait = Samples(picture, Floor(np.array([0.0, 1, 0]), 1), np.array([0, 1.6, 3.5]))
-    chosen = rng.random(SHAPE) < 0.2
-    points = np.r_[rng.uniform(-0.25, 0.25, (2, 40)), np.ones((1, 40))] * rng.uniform(2, 4, 40)
+    picture = Frame(rng.uniform(3, 3.09, LEVEL.size), 1, *LEVEL.camera.slopes(*LEVEL.size, "test"))
+    samples = Samples(picture, Floor(np.array([0.0, 1, 0]), 1), np.array([0, 1.6, 3.5]))
+    other = rng.random(SHAPE) < 0.2
+    cloud = Frame(rng.uniform(3, 3.09, (1, 40)), 1, *rng.uniform(-0.25, 0.25, (2, 1, 40)))
     expected = []
-    for x, y, z in points.T:
-        rows, columns = abs(portrait.up - y / z), abs(portrait.across - x / z)
+    for x, y, z in cloud.points().T:
+        rows, columns = abs(samples.up - y / z), abs(samples.across - x / z)
         around = np.ix_(rows.argsort()[:2], columns.argsort()[:2])
-        expected.append(chosen[around].flat[abs(portrait.depth[around] - z).argmin()])
-    everything, chosen = np.ones(chosen.size, bool), chosen.ravel()
-    assert (~portrait.claims(points, everything, chosen)).tolist() == expected
-    assert not portrait.claims(points, ~everything, chosen).any()
+        expected.append(not other[around].flat[abs(samples.depth[around] - z).argmin()])
+    outline = Outline(samples, ~other.ravel(), other.ravel())
+    assert outline.claims(cloud)[0].tolist() == expected
+    assert not outline.claims(replace(cloud, depth=cloud.depth + 0.2)).any()
+
+
+@given(st.integers(0, 1000))
+def test_surfaces_are_the_connected_parts_of_a_graph_of_small_steps(seed):
+    rng = np.random.default_rng(seed)
+    depth, chosen = rng.uniform(3, 3.4, (6, 7)), rng.random(42) < 0.8
+    places = np.argwhere(depth)
+    is_joined = abs(places[:, None] - places).sum(axis=2) == 1
+    is_joined &= (abs(depth.reshape(-1, 1) - depth.ravel()) < 0.12) & np.outer(chosen, chosen)
+    expected, found = connected_components(is_joined)[1][chosen], surfaces(depth, chosen)
+    np.testing.assert_array_equal(found > 0, chosen)
+    np.testing.assert_array_equal(*(x[:, None] == x for x in (found[chosen], expected)))
+
+
+def test_what_hangs_from_someone_is_theirs_and_what_stands_on_the_floor_is_not():
+    rays, floor = LEVEL.camera.slopes(*LEVEL.size, "test"), Floor(np.array([0.0, 1, 0]), 1)
+    trunk, bag, post = (
+        ((-0.2, 0, 3), (0.2, 1.7, 3.1)),
+        ((0.2, 1, 3), (0.5, 1.3, 3.1)),
+        ((-0.3, 0, 3), (-0.2, 1.3, 3.1)),
+    )
+    frame = Frame(film(boxes=[trunk, bag, post], frames=1)[0], 0.001, *rays)
+    head = Portrait(frame, floor, np.array([0, 1.7, 3.05]))
+    head.shares = np.where(abs(head.points[0]) < 0.2, 5.0, -2.0)
+    x = Outline.of(head, Scene(floor, floor)).points(frame)[0]
+    assert (x.min(), x.max()) == pytest.approx((-0.2, 0.5), abs=0.04)
