@@ -35,10 +35,8 @@ def main() -> None:
     def chances(seed: int, is_across: bool) -> Iterator[list[float | None]]:
         rng = np.random.default_rng(seed)
         order, pair = rng.permutation(people).tolist(), rng.permutation(cameras).tolist()
-        known, camera = (
-            np.array([centroid(vectors[x, pair[0]]) for x in order[:5]]),
-            pair[is_across],
-        )
+        known = np.array([centroid(vectors[x, pair[0]]) for x in order[:5]])
+        camera = pair[is_across]
         roster = Roster(order[:5], pair[:1] * 5, known, {}, model.card.strangers)
         company = [centroid(vectors[each, camera]) for each in order[5:9]]
         for person in order[9:]:

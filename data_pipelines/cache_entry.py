@@ -11,7 +11,7 @@ import numpy as np
 from data_pipelines.preparation import ArraySpec, Prepared, row_count
 from data_pipelines.storage import atomic_path
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 """Raise it whenever this format, or what a preparation makes of the same settings, changes."""
 
 _HEADER = struct.Struct("<16sQI4x")

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from data_pipelines.depth.frame import Frame
-from data_pipelines.depth.heads import CLEAR, LIKELY, POSSIBLE, gap
+from data_pipelines.depth.heads import CLEAR, LEAST_RECOGNISED, LIKELY, POSSIBLE, gap
 from data_pipelines.depth.portraits import Portrait
 from data_pipelines.depth.reading.recording import Recording
 from data_pipelines.depth.sight import Sight
@@ -25,7 +25,6 @@ _STEP = 0.5  # Metres. A head that is further from where someone's was is not th
 _GOOD_FIT = 0.8  # Nobody else is looked for if whoever was followed fills their box so well.
 _CROWD_FRAMES = 5  # A second person seen this many times in a row is not a flicker of noise.
 _CROWD_SHARE = 0.2
-_LEAST_RECOGNISED = 0.2  # The share of its frames in which what is followed must look human.
 
 
 class Extraction:
@@ -80,7 +79,7 @@ class Extraction:
             raise self._several_people(crowded[0])
         if len(oversized) > found:
             raise too_large(self._clip, float(np.median(oversized)))
-        if not found or recognised < _LEAST_RECOGNISED * found:
+        if not found or recognised < LEAST_RECOGNISED * found:
             raise NoPersonError(
                 f"{self._clip} shows nobody. A person is found by their head and shoulders, "
                 "upright and within 7 m. If someone is there, check depth_scale, fx and fy, or "

@@ -13,6 +13,9 @@ POSSIBLE, LIKELY, CLEAR, SURE = 0.0, 1.5, 3.0, 4.0
 """Log odds that are enough for a shape that was cut out as a person, for one among furniture,
 for a second person, and for overruling what the user said."""
 
+LEAST_RECOGNISED = 0.2
+"""The share of its frames in which what is followed must look human."""
+
 _WORTH_A_LOOK = -2.0
 _SUMMIT_WEIGHT, _USUAL_SUMMIT = 1 / 3, 3.0
 """The summits' network errs in other ways, so it counts too: by its lead over a close call."""

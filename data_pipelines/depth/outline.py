@@ -43,14 +43,11 @@ class Outline:
     def of(cls, head: Portrait, scene: Scene) -> Self | None:
         """What the network and the scene together make of a portrait, unless that is too little."""
         points = scene.floor.upright(head.points)
-        is_free = (head.depth.ravel() > 0) & ~scene.furniture.holds(points)
         heights = points[1] if scene.floor.seen else np.full_like(points[1], np.inf)
+        is_free = (head.depth.ravel() > 0) & ~scene.furniture.holds(points)
         is_raised = is_free & (heights > _ANKLE)
-        shares = np.where(
-            _hangs(head, is_raised & is_clear(scene.walls, head.points), heights),
-            _SURELY + 1,
-            head.shares,
-        )
+        hangs = _hangs(head, is_raised & is_clear(scene.walls, head.points), heights)
+        shares = np.where(hangs, np.inf, head.shares)
         chosen = is_raised & (shares > 0)
         figure = points.compress(chosen, axis=1)
         figure = figure.compress(is_largest_object(figure) | (shares[chosen] > _SURELY), axis=1)
@@ -59,9 +56,7 @@ class Outline:
         own = is_free & (shares > _DOUBT) & (heights > SOLE)
         own &= over(points, figure) & (points[1] < figure[1].max() + _HEADROOM)
         # The floor's plane parts it from feet more finely than samples do.
-        return cls(
-            head, own, ~own & (head.depth.ravel() > 0) & ~np.isnan(shares) & (heights > 2 * SOLE)
-        )
+        return cls(head, own, ~own & ~np.isnan(shares) & (heights > 2 * SOLE))
 
     def box(self, frame: Frame, margin: float = 0.03) -> Box:
         """The pixels within `margin` metres of their samples."""
@@ -99,10 +94,8 @@ def _hangs(head: Portrait, is_free: np.ndarray, heights: np.ndarray) -> np.ndarr
     is_own, whole = head.shares > 0, surfaces(head.depth, is_free)
     is_held = np.bincount(whole, is_own) > _LEAST_HOLD
     pieces = surfaces(head.depth, is_free & ~is_own & is_held[whole])
-    sizes, odds = (
-        np.bincount(pieces),
-        np.bincount(pieces, np.where(np.isnan(head.shares), _HARDLY + 1, head.shares)),
-    )
+    shares = np.where(np.isnan(head.shares), _HARDLY + 1, head.shares)  # It was not asked.
+    sizes, odds = np.bincount(pieces), np.bincount(pieces, shares)
     is_grounded = np.bincount(pieces, heights < _SHIN) > 0
     return ((sizes < _MOST_HUNG) & (odds > _HARDLY * sizes) & ~is_grounded)[pieces] & (pieces > 0)
 

@@ -20,7 +20,7 @@ from data_pipelines.depth.shading import shaded_frames
 from data_pipelines.errors import InputError
 from data_pipelines.media.fonts import font_for
 from data_pipelines.outputs import Inputs, Output
-from data_pipelines.records import Box, Clip, Track
+from data_pipelines.records import Box, Clip, Kind, Track
 from data_pipelines.video.reading import frame_rate, read_frames
 from keras_reid.detection.crops import first_frame, is_scene
 from keras_reid.gallery.identification import Identification
@@ -81,11 +81,14 @@ def draw_names(
         for each in answers
         if (track := each.clip.track)
     ]
-    draw_labels(replace(clips[0], track=None), labels, out, force, keep)
+    # A clip may hold both kinds. Only a track in colour has times.
+    kind = "video" if any(each.times for each in answers) else clip_kind(clips[0])
+    draw_labels(replace(clips[0], track=None), kind, labels, out, force, keep)
 
 
 def draw_labels(
     scene: Clip,
+    kind: Kind,
     labels: Sequence[Label],
     out: str | PathLike[str],
     force: bool = False,
@@ -96,7 +99,7 @@ def draw_labels(
     """As `draw_names`, with any labels, at `fps` and for the first `frames` if those are given."""
     import av
 
-    is_depth = clip_kind(scene) == "depth"
+    is_depth = kind == "depth"
     fps = fps or (recording.frame_rate(scene) if is_depth else frame_rate(scene.path))
     rate = Fraction(fps).limit_denominator(1001)
     pictures = shaded_frames(scene) if is_depth else read_frames(scene, is_scene=True)

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from data_pipelines.records import Clip
+from data_pipelines.records import Clip, Kind
 from data_pipelines.settings import Settings
 
 Name = Annotated[str, Field(pattern=r"^[^/\\.][^/\\]*$")]
@@ -25,6 +25,7 @@ class Video(Settings):
         fps: Frames a second.
         frames: How many were read.
         fault: Why reading stopped early, if it did.
+        kind: Whether its colour or its depth was followed.
         sensor: Its depth camera's name, if the user gave one.
     """
 
@@ -35,6 +36,7 @@ class Video(Settings):
     fps: float = Field(gt=0)
     frames: int
     fault: str | None = None
+    kind: Kind = "video"
     sensor: str | None = None
 
     @property

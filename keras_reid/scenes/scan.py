@@ -104,7 +104,7 @@ class Scan:
                     for person, track in self._tracks(index, video)
                 ]
                 out = self._drawing(video.name)
-                draw_labels(video.clip, labels, out, fps=video.fps, frames=video.frames)
+                draw_labels(video.clip, video.kind, labels, out, fps=video.fps, frames=video.frames)
 
     def forget(self, number: int) -> None:
         """Removes a person's pictures, vectors, boxes and times, and every drawn video."""

@@ -110,13 +110,15 @@ def scan_videos(
     embedder = gallery.embedder if gallery else choose_model(model, [_first_readable(scenes)])
     kind = plan.kind(embedder)
     _first_readable(scenes, kind)
-    work = _Work(embedder.card.fingerprint, embedder.address if spread else embedder, plan, kind)
+    work = _Work(embedder.card.fingerprint, embedder.address if spread else embedder, plan)
+    jobs = [
+        partial(
+            work.follow, _unread(x, name, camera, kind), scan.shelf(name), _state(x, kind, boxes)
+        )
+        for x, name in zip(scenes, names, strict=True)
+    ]
     with scan.holding():
-        earlier, jobs = scan.unpublish(), []
-        for scene, name in zip(scenes, names, strict=True):
-            place = {"path": str(scene.path), "location": str(scene.path.absolute())}
-            video = Video(name=name, camera=camera or name, sensor=sensor, fps=1, frames=0, **place)
-            jobs.append(partial(work.follow, video, scan.shelf(name), _state(scene, kind, boxes)))
+        earlier = scan.unpublish()
         followed = list(spread(jobs)) if spread else [job() for job in jobs]
         appearances = [
             each
@@ -147,7 +149,6 @@ class _Work:
     fingerprint: str
     model: Embedder | str
     plan: Plan
-    kind: Kind
 
     def follow(self, video: Video, shelf: Shelf, state: str) -> Video:
         """Fills the shelf of a video that is yet unread, unless the same work already has."""
@@ -159,7 +160,7 @@ class _Work:
             logger.info("%s has been followed already.", video.path)
             return _as_read(video, done)
         shelf.start()
-        if fault := _unreadable(video.clip, self.kind):
+        if fault := _unreadable(video.clip, video.kind):
             return video.model_copy(update={"fault": fault})
         embedder = _open(self.model) if isinstance(self.model, str) else self.model
         if embedder.card.fingerprint != self.fingerprint:
@@ -170,6 +171,19 @@ class _Work:
             shelf.put(number, passage)
         shelf.finish(key, video := _as_read(video, playback))
         return video
+
+
+def _unread(scene: Clip, name: str, camera: str | None, kind: Kind) -> Video:
+    return Video(
+        name=name,
+        path=str(scene.path),
+        location=str(scene.path.absolute()),
+        camera=camera or name,
+        fps=1,
+        frames=0,
+        kind=kind,
+        sensor=scene.sensor,
+    )
 
 
 def _as_read(video: Video, read: Video | Playback) -> Video:

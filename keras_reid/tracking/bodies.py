@@ -8,12 +8,12 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from data_pipelines.depth.paths import Path, Step, follow_people
 from data_pipelines.depth.points import thin
 from data_pipelines.depth.preparation import DepthPreparation
 from data_pipelines.depth.reading.recording import frame_rate, open_recording
 from data_pipelines.depth.shading import shade
 from data_pipelines.depth.sight import Sight
+from data_pipelines.depth.tracing import Step, Trace, follow_people
 from data_pipelines.records import Box, Clip
 from keras_reid.detection.boxes import shares_in_view
 from keras_reid.embedding.embedder import Embedder
@@ -44,20 +44,14 @@ class _Body(NamedTuple):
 class DepthFollowing(Playback):
     """As `Following`, for a depth recording and a depth model."""
 
-    def __init__(
-        self,
-        scene: Clip,
-        embedder: Embedder,
-        fps: float | None = None,
-        glance_rate: float = GLANCE_RATE,
-    ) -> None:
-        super().__init__(scene, fps or frame_rate(scene), glance_rate)
+    def __init__(self, scene: Clip, embedder: Embedder, fps: float | None, rate: float) -> None:
+        super().__init__(scene, fps or frame_rate(scene), rate)
         self._embedder = embedder
         self._figure = math.ceil(self.fps / GLANCE_RATE)  # Frames that weigh as a figure in colour.
         self._preparation = cast(DepthPreparation, embedder.card.preparation)
         self._likeness = Likeness(embedder.card.strangers)
-        self._trails: dict[Path, Trail] = defaultdict(Trail)
-        self._waiting: dict[Path, list[_Body]] = defaultdict(list)
+        self._trails: dict[Trace, Trail] = defaultdict(Trail)
+        self._waiting: dict[Trace, list[_Body]] = defaultdict(list)
 
     def detected(self) -> Iterator[Passage]:
         """Yields each passage once it is over, with a box in every frame."""
@@ -72,26 +66,26 @@ class DepthFollowing(Playback):
         sight, seen, _ = step
         boxes = np.reshape([box for _, box in seen.values()], (-1, 4)).astype(float)
         shares, due = shares_in_view(boxes, self.size), []
-        for (path, (head, box)), share in zip(seen.items(), shares, strict=True):
-            self._trails[path].place(sight.time, box)
+        for (trace, (head, box)), share in zip(seen.items(), shares, strict=True):
+            self._trails[trace].place(sight.time, box)
             if len(seen) == 1 and not sight.scene.has_room:
                 points = sight.foreground(head.crown_over(sight.scene.floor)[::2])
             else:
                 points = sight.body(head)
             if points is not None:
-                waiting, points = self._waiting[path], thin(points, self._preparation.spacing)
+                waiting, points = self._waiting[trace], thin(points, self._preparation.spacing)
                 picture = None if len(waiting) % self._figure else _picture(sight, points, box)
                 waiting.append(_Body(sight.time, points, share**2, sight.scene.floor.seen, picture))
-                due += [path] * (len(waiting) >= max(_PIECE, self._preparation.windows.length))
-        for path in due:
-            self._embed(path)
+                due += [trace] * (len(waiting) >= max(_PIECE, self._preparation.windows.length))
+        for trace in due:
+            self._embed(trace)
         if due:
-            trails = (self._trails[path] for path in seen)
+            trails = (self._trails[trace] for trace in seen)
             self._likeness.learn([each.vector for each in trails if each.weight > 0.5])
 
-    def _embed(self, path: Path) -> None:
+    def _embed(self, trace: Trace) -> None:
         """Gives a trail the looks of its bodies that are waiting."""
-        if not (bodies := self._waiting.pop(path, None)):
+        if not (bodies := self._waiting.pop(trace, None)):
             return
         times, points, weights, floors, pictures = zip(*bodies, strict=True)
         prepared = self._preparation.assemble(times, points, all(floors))
@@ -101,18 +95,18 @@ class DepthFollowing(Playback):
             distances = abs(figures - figure)
             vector = centroid(embedding.vectors[distances == distances.min()])
             weight = max(sum(weights[first : first + self._figure]) / self._figure, 1e-3)
-            self._trails[path].remember(times[first], vector, weight, weight, pictures[first])
+            self._trails[trace].remember(times[first], vector, weight, weight, pictures[first])
 
-    def _finish(self, paths: Iterable[Path]) -> Iterator[Passage]:
-        for path in paths:
-            if path.is_someone(self.frames):
-                self._embed(path)
-                for passage in self._trails[path].passages(self._likeness):
+    def _finish(self, traces: Iterable[Trace]) -> Iterator[Passage]:
+        for trace in traces:
+            if trace.is_someone(self.frames):
+                self._embed(trace)
+                for passage in self._trails[trace].passages(self._likeness):
                     frames = np.arange(passage.frames[0], passage.frames[-1] + 1)
                     boxes = fill(passage, frames, np.zeros((len(frames), 2)))
                     yield replace(passage, frames=frames, boxes=boxes)
-            self._trails.pop(path)
-            self._waiting.pop(path, None)
+            self._trails.pop(trace)
+            self._waiting.pop(trace, None)
 
 
 def _picture(sight: Sight, points: np.ndarray, box: Box) -> np.ndarray:

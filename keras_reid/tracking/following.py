@@ -96,8 +96,8 @@ class Following(Playback):
             return any(frame % self._stride == 0 or at == 0 for _, at in present.get(frame, ()))
 
         for frame, pixels in self._read(is_due):
-            here = present.pop(frame, [])
-            if here and pixels is not None:
+            is_glanced, here = is_due(frame), present.pop(frame, [])
+            if is_glanced and pixels is not None:
                 rows = np.array([(*tracks[index].boxes[place], 1) for index, place in here], float)
                 figures = cut_figures(pixels, rows)
                 pairs = {x: targets.setdefault(here[x.row][0], Target(x)) for x in figures}
@@ -158,8 +158,13 @@ class Following(Playback):
                 observer.skip(moment)
 
     def _read(self, is_wanted: Callable[[int], bool]) -> Iterator[tuple[int, np.ndarray | None]]:
-        """Each frame's index, and its pixels if they are wanted."""
-        frames = skim_frames(self._scene, lambda: is_wanted(self.frames), is_scene=True)
+        """Each frame's index, and its pixels if they are wanted.
+
+        The first few are all read, so that a folder of separate photos shows their sizes.
+        """
+        frames = skim_frames(
+            self._scene, lambda: self.frames < self._stride or is_wanted(self.frames), True
+        )
         shaped = ((x, None if x is None else x.shape) for x in frames)
         return enumerate(self._play(shaped, declared_frames(self._scene.path)))
 

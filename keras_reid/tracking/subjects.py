@@ -103,16 +103,17 @@ def one_subject(clip: Clip, opener: Opener, can_pick: bool = True) -> Clip:
     """The one person in a clip. If there are several, the error lists them and asks which."""
     found = _all_subjects(clip, opener)
     if len(found) > 1:
-        fix = f"Say which with --track N.{_to_see(clip)}" if can_pick else "Crop it to one person."
-        raise InputError(f"{_listed(clip, found)}\n{fix}")
+        command = f"keras-reid scan {shlex.quote(str(clip))} --out DIR"
+        fix = f"Say which with --track N. To choose by picture, run `{command}` and open its page."
+        raise InputError(f"{_listed(clip, found)}\n{fix if can_pick else 'Crop it to one person.'}")
     return found[0]
 
 
 def pick_subjects(clip: Clip, numbers: Sequence[int], opener: Opener) -> list[Clip]:
     """Those with the given numbers, as `one_subject` lists them."""
-    found = _all_subjects(clip, opener)
+    found = people_clips(clip) if _is_depth(clip) else _all_subjects(clip, opener)
     tracks = {each.track.number: each for each in found if each.track}
-    if not tracks:
+    if found and not tracks:
         raise InputError(
             f"{clip} is taken for one person's crop, and has no tracks. Leave out --track, or give "
             "a tracker's output with --tracks."
@@ -141,8 +142,3 @@ def _listed(scene: Clip, subjects: Sequence[Clip]) -> str:
     if len(subjects) > _SHOWN:
         lines.append(f"... and {len(subjects) - _SHOWN} more.")
     return "\n  ".join(lines)
-
-
-def _to_see(scene: Clip) -> str:
-    command = f"keras-reid scan {shlex.quote(str(scene))} --out DIR"
-    return "" if _is_depth(scene) else f" To choose by picture, run `{command}` and open its page."

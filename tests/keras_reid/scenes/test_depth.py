@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from data_pipelines import limits
-from data_pipelines.depth import paths
+from data_pipelines.depth import tracing
 from data_pipelines.errors import InputError
 from data_pipelines.mot import read_tracks
 from data_pipelines.records import Clip
@@ -50,7 +50,7 @@ NEAR, FAR = crossing(SHORT, -0.8, 0.8, 2.8), crossing(TALL, 0.8, -0.8, 3.8)
 @pytest.fixture(autouse=True)
 def stand_ins(monkeypatch):
     monkeypatch.setattr("keras_reid.gallery.models.open_model", lambda _: Yardstick())
-    monkeypatch.setattr(paths, "_STRETCH_FRAMES", 24)
+    monkeypatch.setattr(tracing, "_STRETCH_FRAMES", 24)
 
 
 @pytest.fixture(scope="module")
@@ -96,6 +96,13 @@ def test_a_track_has_a_box_in_every_frame_though_its_person_is_hidden(hall, tmp_
         truth = np.hstack([lows[:, ::-1], (highs - lows + 1)[:, ::-1]])
         assert track.frames == tuple(range(16))
         assert overlaps(np.array(track.boxes), truth).diagonal().mean() > 0.65
+
+
+def test_a_track_is_picked_from_a_recording_too_long_to_be_a_clip(hall, tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_CLIP_FRAMES", 40)
+    words = ["enroll", str(tmp_path / "people.db"), str(hall), "--model", "yardstick"]
+    assert [main([*words, "--person", "Ada", "--track", x]) for x in ("5", "4")] == [1, 0]
+    assert Gallery(tmp_path / "people.db").clips()["Ada"][0].track.frames[-1] == 61
 
 
 def test_someone_who_was_cut_out_gets_the_vector_that_identify_gives(tmp_path):

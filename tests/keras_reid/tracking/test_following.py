@@ -5,6 +5,7 @@ import pytest
 from data_pipelines.clips import as_clip
 from data_pipelines.records import Track
 from keras_reid.detection.boxes import overlaps
+from keras_reid.detection.finding import Finder
 from keras_reid.tracking.figures import Figure
 from keras_reid.tracking.following import Following
 from keras_reid.tracking.trail import Trail
@@ -99,6 +100,23 @@ def test_a_damaged_video_gives_what_came_before(tmp_path):
     (passage,) = following.detected(find_blobs)
     assert 20 < len(passage.frames) == following.frames < 40
     assert f"(frame {following.frames})" in str(following.fault)
+
+
+def test_a_folder_of_separate_photos_is_noticed_though_few_are_searched(tmp_path):
+    for name, size in (("a", (240, 320)), ("b", (300, 400))):
+        cv2.imwrite(str(tmp_path / f"{name}.png"), cv2.resize(ground(), size))
+    following = Following(as_clip(tmp_path), PixelModel())
+    list(following.detected(find_blobs))
+    assert "changed size by frame 2" in str(following.fault)
+
+
+def test_searching_ahead_on_threads_changes_no_track(monkeypatch):
+    monkeypatch.setattr("keras_reid.detection.detector.find_people", find_blobs)
+    frames = list(street([Walk(1, 0, 29), Walk(2, 9, 24, lane=2, start=200, end=150)], 30))
+    expected = [each.track(1) for each in follow(frames, Finder(find_blobs))]
+    for cores in (1, 4):
+        monkeypatch.setattr("keras_reid.tracking.following.thread_budget", lambda n=cores: n)
+        assert [each.track(1) for each in follow(frames, None)] == expected
 
 
 def test_boxes_between_glances_shake_with_the_camera():

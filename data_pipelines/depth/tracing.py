@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy  # Its parts load on first use, and `optimize` is slow to.
 
-from data_pipelines.depth.heads import POSSIBLE, distinct
+from data_pipelines.depth.heads import LEAST_RECOGNISED, POSSIBLE, distinct
 from data_pipelines.depth.portraits import Portrait
 from data_pipelines.depth.reading.recording import Recording, Shot
 from data_pipelines.depth.sight import Sight
@@ -30,23 +30,26 @@ _RISE = 0.12  # Whoever is taller or shorter by more, after `_LONG_GAP`, is some
 
 
 @dataclass(eq=False)
-class Path:
+class Trace:
     """Someone who is being followed. Places are (3, 1), in the camera's axes.
 
     Attributes:
         crown: Where the top of their head was at the frame `last`.
         velocity: How far it moves in a frame.
-        sightings: In how many frames they were recognised.
+        frames: In how many they were followed.
+        sightings: In how many of those they were recognised.
     """
 
     crown: np.ndarray
     last: int
     velocity: np.ndarray = field(default_factory=lambda: np.zeros((3, 1)))
+    frames: int = 0
     sightings: int = 0
 
-    def is_someone(self, frames: int) -> bool:
+    def is_someone(self, length: int) -> bool:
         """Whether they were recognised too often to be a slip, in a recording of so many frames."""
-        return self.sightings >= min(_LEAST_SIGHTINGS, (frames + 1) // 2)
+        least = min(_LEAST_SIGHTINGS, (length + 1) // 2)
+        return self.sightings >= max(least, LEAST_RECOGNISED * self.frames)
 
     def expected(self, sight: Sight) -> np.ndarray:
         """Their upright crown in a later frame, if they keep their height and their course."""
@@ -59,7 +62,7 @@ class Path:
         crown = head.floor.to_camera(head.crown[:, None])
         if frames := sight.time - self.last:
             self.velocity = _KEPT * self.velocity + (1 - _KEPT) * (crown - self.crown) / frames
-        self.crown, self.last = crown, sight.time
+        self.crown, self.last, self.frames = crown, sight.time, self.frames + 1
         self.sightings += head.odds > sight.scene.least_odds
 
 
@@ -67,8 +70,8 @@ class Step(NamedTuple):
     """One frame, who is seen in it, and who has been out of sight too long to come back."""
 
     sight: Sight
-    seen: dict[Path, tuple[Portrait, Box]]
-    gone: list[Path]
+    seen: dict[Trace, tuple[Portrait, Box]]
+    gone: list[Trace]
 
 
 def follow_people(recording: Recording, shots: Iterable[Shot], stride: int = 1) -> Iterator[Step]:
@@ -79,24 +82,23 @@ def follow_people(recording: Recording, shots: Iterable[Shot], stride: int = 1) 
     Raises:
         InputError: At the end, if nobody was found and the recording seems wrongly described.
     """
-    surveyor, paths = Surveyor(recording), list[Path]()
+    surveyor, traces = Surveyor(recording), list[Trace]()
     fault, is_empty = None, True
     for stretch in _stretches(recording, shots):
         times = list(stretch)
+        sampled = (times[at] for at in spread(len(times), SAMPLES))
         try:
-            scene = surveyor.survey(
-                {times[x]: stretch[times[x]] for x in spread(len(times), SAMPLES)}
-            )
+            scene = surveyor.survey({time: stretch[time] for time in sampled})
         except InputError as error:  # An empty room may only seem so, until someone comes in.
             fault = error
             continue
         for time in times:
             sight = surveyor.sight(time, stretch.pop(time), scene)
-            gone = [path for path in paths if time - path.last > _LONGEST_GAP]
-            paths = [path for path in paths if path not in gone]
-            seen = dict(_find(sight, paths, time % stride == 0 or time in scene.heads))
-            paths += [path for path in seen if path not in paths]
-            is_empty &= not any(path.is_someone(times[-1] + 1) for path in seen)
+            gone = [trace for trace in traces if time - trace.last > _LONGEST_GAP]
+            traces = [trace for trace in traces if trace not in gone]
+            seen = dict(_find(sight, traces, time % stride == 0 or time in scene.heads))
+            traces += [trace for trace in seen if trace not in traces]
+            is_empty &= not any(trace.is_someone(times[-1] + 1) for trace in seen)
             yield Step(sight, seen, gone)
     if fault and is_empty:
         raise fault
@@ -121,28 +123,31 @@ def _stretches(recording: Recording, shots: Iterable[Shot]) -> Iterator[dict[int
 
 
 def _find(
-    sight: Sight, paths: list[Path], is_searched: bool
-) -> Iterator[tuple[Path, tuple[Portrait, Box]]]:
-    """Continues `paths` into a frame, and begins one for each newcomer."""
-    places = np.reshape([path.expected(sight) for path in paths], (-1, 3))
-    heads = distinct([head for head in map(sight.look, places) if head.odds > POSSIBLE])
-    if is_searched or len(heads) < len(paths):
+    sight: Sight, traces: list[Trace], is_searched: bool
+) -> Iterator[tuple[Trace, tuple[Portrait, Box]]]:
+    """Continues `traces` into a frame, and begins one for each newcomer."""
+    places = np.reshape([trace.expected(sight) for trace in traces], (-1, 3))
+    gaps = np.array([sight.time - trace.last for trace in traces])
+    # A look at where someone was lost is drawn to whoever hides them, so those are searched for.
+    heads = distinct([x for x in map(sight.look, places[gaps <= _LONG_GAP]) if x.odds > POSSIBLE])
+    if is_searched or len(heads) < len(traces):
         heads = distinct(heads + sight.heads())
-    owners = _assign(heads, places, np.array([sight.time - path.last for path in paths]))
+    owners = _assign(heads, places, gaps)
     for index, head in enumerate(heads):
         if (index in owners or head.odds > sight.scene.least_odds) and (box := sight.box(head)):
             crown = head.floor.to_camera(head.crown[:, None])
-            path = paths[owners[index]] if index in owners else Path(crown, sight.time)
-            path.take(head, sight)
-            yield path, (head, box)
+            trace = traces[owners[index]] if index in owners else Trace(crown, sight.time)
+            trace.take(head, sight)
+            yield trace, (head, box)
 
 
 def _assign(heads: list[Portrait], places: np.ndarray, gaps: np.ndarray) -> dict[int, int]:
     """Which of the expected `places`, last seen `gaps` frames ago, each head continues, if any."""
     ways = np.reshape([head.crown for head in heads], (-1, 1, 3)) - places
-    costs = np.hypot(ways[..., 0], ways[..., 2]) / (_STEP + _DRIFT * (gaps - 1))
-    costs[(gaps > _LONG_GAP) & (abs(ways[..., 1]) > _RISE)] = 1
-    # Whoever was seen last has the first claim, so that nobody is taken for a trace of themselves.
-    costs = np.where(costs < 1, costs + (gaps > 1), 3)
+    distances = np.hypot(ways[..., 0], ways[..., 2])
+    is_near = distances < _STEP + _DRIFT * (gaps - 1)
+    is_near &= (gaps <= _LONG_GAP) | (abs(ways[..., 1]) < _RISE)
+    # Whoever was seen last has the first claim, so that nobody is taken for their own ghost.
+    costs = np.where(is_near, distances + _STEP * (gaps > 1), 4 * _STEP)
     pairs = zip(*scipy.optimize.linear_sum_assignment(costs), strict=True)
-    return {int(head): int(place) for head, place in pairs if costs[head, place] < 3}
+    return {int(head): int(place) for head, place in pairs if is_near[head, place]}
