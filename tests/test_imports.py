@@ -13,9 +13,11 @@ LIGHT = [
     "data_pipelines.datasets.dataset",
     "data_pipelines.kinds",
     "keras_reid.embedding.opening",
-    "keras_reid.evaluation.scoring",
-    "keras_reid.gallery.gallery",
+    "keras_reid.evaluation.runs",
+    "keras_reid.gallery.drawing",
+    "keras_reid.gallery.rebuilding",
     "keras_reid.matching.reranking",
+    "keras_reid.ready.embedder",
     "serving.client",
     *(
         ".".join(path.parent.relative_to(ROOT).parts)
