@@ -16,7 +16,7 @@ TRACK = Track(7, (0, 1), ((170, 40, 30, 60), (500, 40, 30, 60)))
 
 def answer(status="known", person="Ada", clip=None):
     return SimpleNamespace(
-        clip=clip or MemoryClip(frames=SCENE, track=TRACK), status=status, person=person
+        clip=clip or MemoryClip(frames=SCENE, track=TRACK), status=status, person=person, times=None
     )
 
 
