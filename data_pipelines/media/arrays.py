@@ -1,6 +1,8 @@
 """The arrays in a NumPy, MATLAB or HDF5 file, listed from their headers."""
 
+import io
 import math
+import struct
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -15,6 +17,7 @@ from data_pipelines.errors import InputError
 MASK_NAMES = ("mask", "masks")
 
 _SMALLEST_SIDE = 16
+_BEGINNING = 1024  # Bytes. They hold an array's type, shape and name.
 
 
 class Entry(NamedTuple):
@@ -80,12 +83,27 @@ def _list_matlab(file: Path) -> dict[str, Entry]:
         return matlab.loadmat(file, variable_names=[name])[name]
 
     entries = {}
-    for name, shape, kind in matlab.whosmat(file):
+    for name, shape, kind in matlab.whosmat(
+        _beginnings(file) if matlab.matfile_version(file)[0] else file
+    ):
         if kind in ("double", "single", "logical") or "int" in kind:
             dtype = np.dtype("bool" if kind == "logical" else kind)
             size = math.prod(shape) * dtype.itemsize
             entries[name] = Entry(shape, dtype, size, partial(load, name))
     return entries
+
+
+def _beginnings(file: Path) -> io.BytesIO:
+    """A MATLAB v5 file with each array cut short. SciPy would inflate most of one to name it."""
+    with file.open("rb") as stream:
+        parts = [stream.read(128)]
+        tag = struct.Struct("<II" if parts[0].endswith(b"IM") else ">II")
+        while len(read := stream.read(tag.size)) == tag.size:
+            kind, size = tag.unpack(read)
+            start = stream.read(min(size, _BEGINNING))
+            parts += [tag.pack(kind, len(start)), start]
+            stream.seek(size - len(start), io.SEEK_CUR)
+    return io.BytesIO(b"".join(parts))
 
 
 def _list_npz(archive: zipfile.ZipFile) -> dict[str, Entry]:
