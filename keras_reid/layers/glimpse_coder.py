@@ -17,7 +17,13 @@ PerAxis = tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt]
 
 
 class Convolution(Settings):
-    """One layer of the encoder. A kernel or stride longer than its axis is cut to fit."""
+    """One layer of the encoder. A kernel or stride longer than its axis is cut to fit.
+
+    Attributes:
+        filters: Its output channels.
+        kernel: The kernel's length along y, x, z and t.
+        stride: The step along each.
+    """
 
     filters: PositiveInt
     kernel: PerAxis = (3, 3, 3, 3)
