@@ -1,6 +1,6 @@
 """Who is in a clip of UTD-MHAD: the depth recipes, their controls and their robustness.
 
-    python -m benchmarks.depth_accuracy [models] [policy] [robustness] [--runs FOLDER]
+    python -m benchmarks.depth_accuracy [models] [policy] [robustness] [paper] [--runs FOLDER]
 
 Runs that FOLDER lacks are trained into it, which takes over an hour on two cores.
 """
@@ -30,9 +30,8 @@ MODELS = (
     "lstm-3d",
     "depth-2d",
     "depth-3d",
-    "depth-paper",
 )
-PAPER_ON_A_CPU = {"train.steps": 1000, "train.validations": 2}
+PUBLISHED_ON_A_CPU = {"train.steps": 1000, "train.validations": 2}
 """A twentieth of the recipe's steps."""
 
 HEADER = ["Rank-1", "95% interval", "Errors in 304", "mAP", "nAUC"]
@@ -62,9 +61,9 @@ def trained(folder: Path, recipe: str, seed: int = 0, **model: Any) -> Run:
     """A run of `recipe`, with `model` laid over its model's settings."""
     name = "-".join([recipe, *map(str, model.values()), str(seed)])
     data = data_folder() / "utd-mhad" / "identity.csv"
-    changes = {"train.seed": seed, "model": model} | (
-        PAPER_ON_A_CPU if recipe == "depth-paper" else {}
-    )
+    changes = {"train.seed": seed, "model": model}
+    if recipe == "depth-published":
+        changes |= PUBLISHED_ON_A_CPU
     return train_model(recipe, data, folder / name, changes, test=False)
 
 
@@ -85,30 +84,37 @@ def row(name: str, runs: Sequence[Run], change: Change = lambda clip: clip) -> l
 
 
 def models(folder: Path) -> Iterator[list[str]]:
-    """`depth` with three seeds, and the others with one."""
-    yield row("`depth`", [trained(folder, "depth", seed) for seed in SEEDS])
+    """`depth-scratch` with three seeds, and the others with one."""
+    yield row("`depth-scratch`", [trained(folder, "depth-scratch", seed) for seed in SEEDS])
     for recipe in MODELS:
         yield row(f"`{recipe}`", [trained(folder, recipe)])
 
 
 def policy(folder: Path) -> Iterator[list[str]]:
-    """`depth`, trained again with each other way to place the same number of glimpses."""
-    yield row("Learned", [trained(folder, "depth", seed) for seed in SEEDS])
-    yield row("Fixed", [trained(folder, "depth", seed, policy="fixed") for seed in SEEDS])
-    yield row("Random", [trained(folder, "depth", policy="random")])
+    """`depth-scratch`, trained again with each other way to place the same number of glimpses."""
+    yield row("Learned", [trained(folder, "depth-scratch", seed) for seed in SEEDS])
+    yield row("Fixed", [trained(folder, "depth-scratch", seed, policy="fixed") for seed in SEEDS])
+    yield row("Random", [trained(folder, "depth-scratch", policy="random")])
 
 
 def robustness(folder: Path) -> Iterator[list[str]]:
-    """Synthetic changes to the test clips, which `depth` is not trained again for."""
-    runs = [trained(folder, "depth", seed) for seed in SEEDS]
+    """Synthetic changes to the test clips, which `depth-scratch` is not trained again for."""
+    runs = [trained(folder, "depth-scratch", seed) for seed in SEEDS]
     yield row("Turned 30° one way", runs, turned(30))
     yield row("Turned 30° the other way", runs, turned(-30))
     yield row("Half the frame rate", runs, half_rate)
 
 
+def paper(folder: Path) -> Iterator[list[str]]:
+    """The paper's model as we train it, the same with random glimpses, and as it was published."""
+    yield row("`depth-paper`", [trained(folder, "depth-paper")])
+    yield row("With random glimpses", [trained(folder, "depth-paper", policy="random")])
+    yield row("`depth-published`", [trained(folder, "depth-published")])
+
+
 def main() -> None:
     """Prints the tables that are asked for."""
-    tables = {table.__name__: table for table in (models, policy, robustness)}
+    tables = {table.__name__: table for table in (models, policy, robustness, paper)}
     parser = argparse.ArgumentParser()
     parser.add_argument("tables", nargs="*", default=list(tables))
     parser.add_argument("--runs", type=Path, default=Path("runs"))

@@ -1,36 +1,46 @@
-# The 4D recurrent attention model with the paper's settings. It is meant for a GPU.
+# The depth paper's grid, glimpse, frozen 4D autoencoder, LSTM and REINFORCE, trained so that they
+# learn on a CPU. docs/papers.md lists what differs from `depth-published`, which is to the letter.
 #   keras-reid train depth-paper --data DATA --out RUN
 input:
   kind: depth
-  spacing: 0.005
-  windows: {length: 40, step: 20, limit: 32}
+  spacing: 0.01
+  windows: {length: 8, step: 8}
 augment:
   kind: depth
-  noise: 0.039  # A mean variance of 5 cm².
-  shift: [0.05, 0.05, 0.05]
-  scale: 0.2
+  mirror: true
+  yaw: 20
+  lean: 5
+  posture: 1.0
+  crouch: 0.2
+  shift: [0.04, 0.015, 0.04]
+  noise: 0.008
+  thin: 0.3
 model:
   name: recurrent_attention
   encoder:
-    - {filters: 16, stride: [2, 2, 2, 2]}
-    - {filters: 32, stride: [2, 2, 2, 2]}
+    - {filters: 32, kernel: [2, 2, 2, 8], stride: [2, 2, 2, 8]}
+    - {filters: 128, kernel: [2, 2, 2, 1], stride: [2, 2, 2, 1]}
+  centre_code: true
+  code: 256
+  sigma: [0.02, 0.03, 0.02, 0.1]
+  shared_policy: false
+  drift_penalty: 30
+  snap_to_body: true
+  policy_weight: 0.02
+  early_weight: 1.0
+  label_smoothing: 0.05
+  dropout: 0.1
 train:
-  steps: 20000
-  pretrain_share: 0.2
-  batch_size: 20
-  clips_per_person: 1
-  optimizer: sgd
-  learning_rate: 1.0e-4
-  momentum: 0.9
-  weight_decay: 5.0e-4
-  schedule: constant
-  warmup_share: 0.0
-  validations: 20
+  steps: 1200
+  pretrain_share: 0.1
+  batch_size: 16
+  learning_rate: 3.0e-3
+  weight_decay: 0.05
+  validations: 2
 search:
   train:
-    learning_rate: {low: 1.0e-4, high: 1.0e-1, log: true}
+    learning_rate: {low: 3.0e-4, high: 6.0e-3, log: true}
   model:
     dropout: {low: 0.0, high: 0.5}
-    sigma: {low: 0.05, high: 0.3}
   augment:
-    scale: {low: 0.0, high: 0.2}
+    crouch: {low: 0.0, high: 0.6}

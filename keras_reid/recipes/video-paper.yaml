@@ -1,5 +1,6 @@
-# The two-stream co-attention model as published: two ResNet-50s on colour, flow and pose.
-# It needs a GPU at this size.
+# The colour paper's network: two ResNet-50s on colour, flow and pose, at a size that needs a GPU.
+# It starts from a closed-form fit, keeps its normalisation statistics frozen and embeds at most
+# 32 snippets of a clip, none of which the paper does. docs/papers.md says how to undo that.
 #   keras-reid train video-paper --data DATA --out RUN
 input:
   kind: video
@@ -7,7 +8,7 @@ input:
   width: 128
   flow: true
   pose: blazepose
-  windows: {length: 8, step: 3}
+  windows: {length: 8, step: 3, limit: 32}
 augment:
   kind: video
   colour: 0.0
