@@ -81,6 +81,7 @@ setup(
             "tensorflow-serving-api>=2.21,<2.23",
             "types-PyYAML",
         ],
+        "bodies": ["anny==0.6.2", "scikit-learn>=1.9,<2", "torch>=2.13,<3"],
         "bench": [
             "onnx>=1.24,<2",
             "onnxruntime>=1.32,<2",

@@ -51,7 +51,7 @@ def main() -> None:
         refused, start = 0, time.process_time()
         for picture in pictures:
             try:
-                one_subject(as_clip(picture), lambda: model)
+                one_subject(as_clip(picture), lambda _: model)
             except InputError:
                 refused += 1
         each = 1000 * (time.process_time() - start) / len(pictures)

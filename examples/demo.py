@@ -1,4 +1,4 @@
-"""From nothing to a name, on synthetic walkers: train, test, export, serve, enrol and identify.
+"""From nothing to a name, on synthetic walkers: with the ready model, and then with a training.
 
 Synthetic data shows that the parts work together. It is no evidence of accuracy.
 """
@@ -15,6 +15,17 @@ from keras_reid.evaluation.summary import summarise
 
 FOLDER = Path(__file__).parents[1] / "build" / "demo"
 PEOPLE = 24
+ENROLLED, STRANGER = [f"walker{index:02}" for index in range(4)], "walker04"
+
+
+def name_people(gallery: keras_reid.Gallery, people: list[str], stranger: str) -> None:
+    """Enrols `people` from one walk past each camera, and asks about another, and a stranger's."""
+    print(f"Enrolling {', '.join(people)}, but not {stranger}.", flush=True)
+    for person in people:
+        gallery.enroll(person, sorted(FOLDER.glob(f"walkers/{person}/*/0.npz")))
+    clips = [FOLDER / "walkers" / person / "cam0/1.npz" for person in (*people, stranger)]
+    print(*gallery.identify(clips), sep="\n")
+
 
 quieten_tensorflow()
 logging.basicConfig(format="%(message)s")
@@ -22,25 +33,21 @@ logging.getLogger("keras_reid").setLevel(logging.INFO)
 shutil.rmtree(FOLDER, ignore_errors=True)
 os.environ["KERAS_REID_CACHE"] = str(FOLDER / "cache")
 
-print(f"1. Rendering {PEOPLE} synthetic walkers, and training on some of them.", flush=True)
+print(f"1. Rendering {PEOPLE} synthetic walkers.", flush=True)
 data = write_walkers(FOLDER / "walkers", "depth", people=PEOPLE, clips=2, frames=16)
-changes = {"train.steps": 500, "train.validations": 1}
+
+print("\n2. Naming them with the ready model, with no training.", flush=True)
+name_people(keras_reid.Gallery(FOLDER / "ready.db"), ENROLLED, STRANGER)
+
+print("\n3. Training on some of them, starting from the ready model.", flush=True)
+changes = {"train.steps": 100, "train.validations": 1}
 run = keras_reid.train_model("depth", data, FOLDER / "run", changes)
 
-print(f"\n2. Testing on walkers whom it never saw. Chance is {1 / run.metrics['people']:.0%}.")
+print(f"\n4. Testing on walkers whom it never saw. Chance is {1 / run.metrics['people']:.0%}.")
 print(summarise(run.metrics))
 
-print("\n3. Exporting it, and serving it over gRPC.", flush=True)
+print("\n5. Exporting it, and naming some of those over gRPC.", flush=True)
 keras_reid.export_run(run.path, FOLDER / "walker")
 with keras_reid.Server(FOLDER / "walker", port=0) as server:
-    *known, stranger = sorted({clip.person for clip in run.dataset().query})[:4]
-    print(f"\n4. Enrolling {', '.join(known)} through {server.address}, but not {stranger}.")
-    gallery = keras_reid.Gallery(FOLDER / "people.db", server.address)
-    for person in known:
-        gallery.enroll(person, sorted(data.parent.glob(f"{person}/*/0.npz")))
-
-    print("\n5. Identifying new clips.")
-    for answer in gallery.identify(
-        [data.parent / each / "cam0/1.npz" for each in (*known, stranger)]
-    ):
-        print(answer)
+    *known, stranger = sorted({clip.person for clip in run.dataset().query})[:5]
+    name_people(keras_reid.Gallery(FOLDER / "trained.db", server.address), known, stranger)

@@ -4,7 +4,7 @@ from keras_reid.recipes.recipe import load_recipe
 
 _TRAIN = {"train.steps": 4, "train.batch_size": 4, "train.validations": 2}
 _STREAM = {"depth": 18, "weights": None, "stripes": 2, "pooling": "centred", "int8": False}
-_BASES = {"depth": "depth", "video": "video-paper"}
+_BASES = {"depth": "depth-scratch", "video": "video-paper"}
 
 _CHANGES = {
     "depth": {

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from data_pipelines.records import Clip
     from keras_reid.tracking.subjects import Opener
 
-MODEL_HELP = "a run, an export or grpc://host:port/name"
+MODEL_HELP = "a run, an export, grpc://host:port/name, or a ready model: video or depth"
 TO_SETTLE = "To settle what is unsure, give clips of other people under the same camera:"
 
 _SENSOR_HELP = "a depth camera, in place of camera.json"

@@ -7,7 +7,8 @@ from data_pipelines.errors import InputError
 from keras_reid.embedding.embedder import Embedder
 from keras_reid.runs.folder import Run
 
-READY_MODELS = ("video",)
+READY_MODELS = ("video", "depth")
+SERVED = ("grpc://", "grpcs://")
 
 
 def open_model(model: str | PathLike[str], in_keras: bool = False) -> Embedder:
@@ -17,7 +18,7 @@ def open_model(model: str | PathLike[str], in_keras: bool = False) -> Embedder:
     compiled once, and then open without importing TensorFlow. With `in_keras` they are not, so
     they compute in float32, as their exports do.
     """
-    if str(model).startswith(("grpc://", "grpcs://")):
+    if str(model).startswith(SERVED):
         from serving.client import GrpcEmbedder
 
         return GrpcEmbedder(str(model))

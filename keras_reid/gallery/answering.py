@@ -25,7 +25,7 @@ Subject = tuple[Clip, Embedding | InputError, tuple[float, float] | None]
 def embed_subjects(embedder: Embedder, clips: Sequence[Clip]) -> list[Subject]:
     """Embeds each clip or, where it is a whole scene, each person's track."""
     if isinstance(embedder.card.preparation, VideoPreparation):
-        found = [(clip, each) for clip in clips for each in find_subjects(clip, lambda: embedder)]
+        found = [(clip, each) for clip in clips for each in find_subjects(clip, lambda _: embedder)]
         fps = cache(frame_rate)
         return [
             (clip, result, times(clip.track, fps(clip.path)))

@@ -69,7 +69,7 @@ def compare(one: ClipLike, other: ClipLike, model: Model | None = None) -> Compa
     """
     clips = [as_clip(one), as_clip(other)]
     embedder = choose_model(model, clips)
-    clips = [one_subject(clip, lambda: embedder, can_pick=False) for clip in clips]
+    clips = [one_subject(clip, lambda _: embedder, can_pick=False) for clip in clips]
     first, second = (centroid(each.vectors) for each in embed_clips(embedder, clips))
     nobody = Roster([], [], np.zeros((0, len(first))), {}, embedder.card.strangers)
     verdict = decide_pair(nobody, (first, second), (None, None), DEFAULT_RATE)

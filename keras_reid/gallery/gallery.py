@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
 from os import PathLike
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from data_pipelines.records import UNLABELLED, Clip, Tracklet, label, person_nam
 from data_pipelines.storage import remove_drafts
 from keras_reid.embedding.clips import Clips, as_clips, embed_clips
 from keras_reid.embedding.embedder import Embedder
+from keras_reid.embedding.opening import open_model
 from keras_reid.gallery import database
 from keras_reid.gallery.answering import answer_all, embed_subjects
 from keras_reid.gallery.calibration import read_footage, sample_cameras
@@ -25,7 +27,7 @@ from keras_reid.gallery.comparison import Comparison
 from keras_reid.gallery.enrolment import make_entries, trace_all
 from keras_reid.gallery.hosts import remember_host
 from keras_reid.gallery.identification import Identification
-from keras_reid.gallery.models import Model, choose_model, reopen_model
+from keras_reid.gallery.models import Model, choose_model, ready_model, reopen_model
 from keras_reid.gallery.snapshot import Snapshot
 from keras_reid.gallery.sources import find_sources
 from keras_reid.gallery.store import Store
@@ -48,19 +50,30 @@ class Gallery:
     Args:
         path: The gallery's file.
         model: An open model, or what `open_model` takes. Without one, a new gallery takes the
-            ready model. An old one remembers its own, and accepts only that from another address.
+            ready model that suits its first clips. An old one remembers its own, and accepts only
+            that from another address.
     """
 
     def __init__(self, path: str | PathLike[str], model: Model | None = None) -> None:
         self.path = Path(path)
         self._model = model
-        self._opening = threading.Lock()
+        self._opening, self._open_ready = threading.Lock(), cache(open_model)
         self._snapshot: Snapshot | None = None
 
     @property
     def embedder(self) -> Embedder:
         """The model, which is opened on first use."""
-        return self._open(())
+        return self.embedder_for()
+
+    def embedder_for(self, *clips: Clip) -> Embedder:
+        """As `embedder`. Until the gallery has a model, it is the ready one that suits `clips`."""
+        with self._opening:
+            if self._model is None and database.exists(self.path):
+                self._model = self._reopen()
+            if self._model is None:
+                return self._open_ready(ready_model(clips))
+            embedder = self._model = choose_model(self._model, clips)
+        return embedder
 
     @property
     def model_address(self) -> str:
@@ -154,7 +167,9 @@ class Gallery:
 
     def check_somebody(self) -> None:
         """Refuses a gallery that is missing or empty."""
-        self._check_somebody(self.people())
+        with Store.read(self.path) as store:
+            if not store.has_clips():
+                self._check_somebody(store.people())  # Damage may be why.
 
     def compare(
         self,
@@ -166,7 +181,7 @@ class Gallery:
         """Says whether two clips show one person, from what the gallery knows of their cameras."""
         clips, (first, second) = [as_clip(one), as_clip(other)], map(_camera, cameras)
         self.people()  # A mistaken path need not wait for a model.
-        clips = [one_subject(clip, lambda: self.embedder, can_pick=False) for clip in clips]
+        clips = [one_subject(clip, self.embedder_for, can_pick=False) for clip in clips]
         left, right = (centroid(each.vectors) for each in embed_clips(self.embedder, clips))
         with self._roster(false_accept_rate) as (roster, rate):
             verdict = decide_pair(roster, (left, right), (first, second), rate)
@@ -218,7 +233,7 @@ class Gallery:
         if not tracklets:
             raise InputError("There is nothing to calibrate on. Give clips, or --data.")
         rate = None if false_accept_rate is None else check_rate(false_accept_rate)
-        embedder, learnt = self._open([each.clip for each in tracklets]), {}
+        embedder, learnt = self.embedder_for(*(each.clip for each in tracklets)), {}
         tracklets = [
             replace(each, clip=clip) for each in tracklets for clip in passers(each.clip, embedder)
         ]
@@ -242,10 +257,8 @@ class Gallery:
 
     def _enroll(self, tracklets: Sequence[Tracklet], keep: bool = False) -> int:
         named = [Tracklet(x.clip, person_name(x.person), _camera(x.camera)) for x in tracklets]
-        traced = trace_all(
-            [replace(x, clip=one_subject(x.clip, lambda: self.embedder)) for x in named]
-        )
-        embedder, usual = self._open([each.clip for each in tracklets]), {}
+        traced = trace_all([replace(x, clip=one_subject(x.clip, self.embedder_for)) for x in named])
+        embedder, usual = self.embedder_for(*(each.clip for each in tracklets)), {}
         if database.exists(self.path):
             with Store.read(self.path) as store:
                 usual = {name: flaws for name, (_, flaws) in store.cameras().items()}
@@ -255,18 +268,21 @@ class Gallery:
         with self._writing(embedder) as store:
             return store.add(entries)
 
-    def _open(self, clips: Sequence[Clip]) -> Embedder:
-        with self._opening:
-            if self._model is None and database.exists(self.path):
-                self._model = reopen_model(self.model_address, self.path)
-            embedder = self._model = choose_model(self._model, clips)
-        return embedder
+    def _reopen(self) -> Embedder:
+        with Store.read(self.path) as store:
+            address = store.get("model")  # The checksum would read every row.
+        try:
+            return reopen_model(str(address), self.path)
+        except database.GalleryError:
+            self.people()  # Damage may be why.
+            raise
 
     @contextmanager
     def _writing(self, embedder: Embedder) -> Iterator[Store]:
         with Store.write(self.path) as store:
             store.adopt_model(embedder)
             yield store
+        self._model = embedder
         remember_host(embedder.address)
 
     @contextmanager

@@ -6,6 +6,7 @@ from pathlib import Path
 import platformdirs
 
 from data_pipelines.storage import private_folder
+from keras_reid.embedding.opening import SERVED
 from keras_reid.gallery.database import GalleryError
 
 
@@ -33,7 +34,7 @@ def check_host(address: str, gallery: Path) -> None:
 
 
 def _host(address: str) -> str | None:
-    if not address.startswith(("grpc://", "grpcs://")):
+    if not address.startswith(SERVED):
         return None
     scheme, _, rest = address.partition("://")
     return f"{scheme}://{rest.partition('/')[0]}"

@@ -17,14 +17,14 @@ Model = Embedder | str | PathLike[str]
 
 def choose_model(model: Model | None, clips: Sequence[Clip]) -> Embedder:
     """The model that the user gave, or else the ready one that suits the clips."""
-    if model is not None:
-        return model if isinstance(model, Embedder) else open_model(model)
-    if clips and clip_kind(clips[0]) != "video":
-        raise InputError(
-            f"{clips[0]} is depth, for which there is no ready model. Train one with "
-            "`keras-reid train depth`, and name that run with --model."
-        )
-    return open_model("video")
+    if isinstance(model, Embedder):
+        return model
+    return open_model(ready_model(clips) if model is None else model)
+
+
+def ready_model(clips: Sequence[Clip]) -> str:
+    """The name of the ready model that reads the first of `clips`."""
+    return clip_kind(clips[0]) if clips else "video"
 
 
 def reopen_model(address: str, gallery: Path) -> Embedder:

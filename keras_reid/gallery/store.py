@@ -38,7 +38,7 @@ class Entry:
 class Store:
     """One transaction on a gallery's file. Open it with `read` or `write`.
 
-    Whatever it returns has passed a checksum, apart from `get`.
+    Whatever it returns has passed a checksum, apart from `get` and `has_clips`.
     """
 
     def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
@@ -139,6 +139,10 @@ class Store:
     def people(self) -> dict[str, int]:
         """How many clips each person has, in order of name."""
         return dict(sorted(Counter(person for _, person, _ in self.summary.clips).items()))
+
+    def has_clips(self) -> bool:
+        """Whether there seem to be any, unchecked and at once."""
+        return bool(self._run("SELECT 1 FROM clips LIMIT 1").fetchone())
 
     def ids(self) -> list[int]:
         """Every clip that can be found, even in a gallery that fails its checksum."""

@@ -100,20 +100,15 @@ class Roster:
         if len(self.people) <= count:
             return list(self.people)
         centre = crowd.centre if crowd else np.zeros_like(vector)
-        query, centres = (
-            (vector - centre).astype(np.float32),
-            np.vstack([self._centres[:-1], centre]),
-        )
+        query = (vector - centre).astype(np.float32)
+        offsets = np.vstack([self._centres[:-1], centre]) @ query
         squares, lone = self._squares.copy(), self._places < 0
         squares[lone] = np.square(self._vectors[lone] - centre).sum(axis=1)
-        scores = (self._vectors @ query - (centres @ query)[self._places]) / squares.clip(
-            1e-12
-        ) ** 0.5
+        scores = (self._vectors @ query - offsets[self._places]) / np.sqrt(squares.clip(1e-12))
         shortlist = max(_SHORTLIST, 8 * count)
         rows = np.argpartition(-scores, min(shortlist, len(scores) - 1))[:shortlist]
-        return list(dict.fromkeys(self._names[row] for row in rows[np.argsort(-scores[rows])]))[
-            :count
-        ]
+        names = (self._names[row] for row in rows[np.argsort(-scores[rows])])
+        return list(dict.fromkeys(names))[:count]
 
     def looks(self, person: str) -> list[Look]:
         """One for each camera and outfit, so that more clips of the same give no more chances."""

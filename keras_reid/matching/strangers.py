@@ -61,6 +61,12 @@ class Strangers(Settings):
         """
         return (measured or cls(variance=1e-6, spread=1e-6))._within(max(people - 1, 1))
 
+    def at_least(self, measured: Self | None) -> Self:
+        """These figures, unless `measured` ones are more cautious."""
+        if measured and measured.spread > self.spread:
+            return measured.model_copy(update={"is_bound": self.is_bound})
+        return self
+
     def of_bodies(self) -> Self:
         """The figures of a model that sees only shape, in which people differ in few ways.
 
@@ -83,12 +89,12 @@ class Strangers(Settings):
         return cls.among(people, strangers) if calibration.get("familiar") else strangers
 
 
-def sample_clips(tracklets: Sequence[Tracklet]) -> list[Tracklet]:
-    """Up to `MAX_CLIPS`, always the same, of as many people as can keep four clips each."""
-    if len(tracklets) <= MAX_CLIPS:
+def sample_clips(tracklets: Sequence[Tracklet], most: int = MAX_CLIPS) -> list[Tracklet]:
+    """Up to `most`, always the same, of as many people as can keep four clips each."""
+    if len(tracklets) <= most:
         return list(tracklets)
     rng = random.Random(0)
     people = list(by_person(tracklets).values())
     rng.shuffle(people)
-    each = max(MAX_CLIPS // len(people), 4)
-    return [clip for own in people for clip in rng.sample(own, min(each, len(own)))][:MAX_CLIPS]
+    each = max(most // len(people), 4)
+    return [clip for own in people for clip in rng.sample(own, min(each, len(own)))][:most]

@@ -114,7 +114,7 @@ class ReidModel(Learner):
 
     @classmethod
     def adapts(cls, settings: Any) -> bool:
-        """Whether such a model has the stage `Adaptation`, and so can train without names."""
+        """Whether such a model's stage `Adaptation` can train without names."""
         return False
 
     def adapt_head(

@@ -70,7 +70,7 @@ class RecurrentAttentionSettings(ReinforceSettings, RouteSettings):
     embedded_state: bool = False
 
 
-class _Walk(NamedTuple):
+class Walk(NamedTuple):
     """What happened along the paths: for each glimpse, a tensor (windows × paths, ...)."""
 
     centres: list[tf.Tensor]
@@ -175,7 +175,7 @@ class RecurrentAttention(ReidModel):
         vectors = tf.reduce_mean(tf.reshape(seen, [-1, settings.paths, seen.shape[1]]), axis=1)
         return figures | {"vectors": vectors}
 
-    def _walk(self, voxels: Voxels, route: Route) -> _Walk:
+    def _walk(self, voxels: Voxels, route: Route) -> Walk:
         """The paper's figure: aim, glimpse, encode, remember."""
         memory = self.core.get_initial_state(tf.reduce_sum(voxels.counts) * self.settings.paths)
         state, steps = memory[0], []
@@ -185,15 +185,17 @@ class RecurrentAttention(ReidModel):
             code = self.encoder(glimpse)  # (windows × paths, code)
             state, memory = self._remember(code, by_path(centres), memory)
             steps.append((by_path(centres), glimpse, code, state))
-        return _Walk(*map(list, zip(*steps, strict=True)))
+        return Walk(*map(list, zip(*steps, strict=True)))
 
-    def _replay(self, walk: _Walk, noise: tf.Tensor) -> _Walk:
+    def _replay(self, walk: Walk, noise: tf.Tensor) -> Walk:
         """The same walk in training mode.
 
         All glimpses are encoded as one batch, so that their statistics are those of inference.
         """
-        together = self.encoder(tf.concat(walk.glimpses, axis=0), training=True)
-        codes, noise = tf.split(together, len(walk.glimpses)), by_path(noise)
+        codes, noise = walk.codes, by_path(noise)
+        if self.encoder.trainable:
+            together = self.encoder(tf.concat(walk.glimpses, axis=0), training=True)
+            codes = tf.split(together, len(codes))
         states, memory = [], self.core.get_initial_state(tf.shape(noise)[0])
         for step, code in enumerate(codes):
             code = dropout(code, noise[:, step], self.settings.dropout)
@@ -204,7 +206,7 @@ class RecurrentAttention(ReidModel):
     def _remember(self, code: tf.Tensor, centres: tf.Tensor, memory: Any) -> tuple[tf.Tensor, Any]:
         return self.core(code + self.where(self.eye.describe(centres)), memory)
 
-    def _seen(self, walk: _Walk) -> tf.Tensor:
+    def _seen(self, walk: Walk) -> tf.Tensor:
         """What the chosen glimpses showed, where they were, and perhaps the last state.
 
         The state alone keeps only what tells the training people apart, so it would mistake a

@@ -27,13 +27,13 @@ class ClosedFormFit:
 
 @dataclass(frozen=True)
 class Adaptation(ClosedFormFit):
-    """`adapt_head`, which also learns from clips that have a camera and no name.
+    """`adapt_head`, which adds to what a ready model knows, and is told each clip's camera.
 
     Attributes:
-        frames: The most that are encoded of each clip, evenly spaced.
+        frames: If set, the most that are encoded of each clip, evenly spaced.
     """
 
-    frames: int
+    frames: int | None = None
 
 
 @dataclass(frozen=True)

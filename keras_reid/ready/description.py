@@ -14,7 +14,10 @@ from keras_reid.embedding.card import ModelCard
 from keras_reid.matching.strangers import Strangers
 from keras_reid.recipes.recipe import Recipe, load_recipe
 
-STRANGERS = Strangers(variance=0.8, spread=0.2)
+STRANGERS = {
+    "video": Strangers(variance=0.8, spread=0.2),
+    "depth": Strangers(variance=0.8, spread=0.15, is_bound=True),
+}
 """Real crowds are more alike than our synthetic ones, so these are set on real validation clips."""
 
 
@@ -31,8 +34,8 @@ class Description:
         """Of one of `READY_MODELS`."""
         file = Path(__file__).with_name(f"{name}.yaml")
         recipe = load_recipe(file)
-        main = recipe.model["main"]
-        public = main["dinov2"]["weights"], main["resnet"]["weights"]
+        main = recipe.model.get("main", recipe.model)
+        public = tuple(main[each]["weights"] for each in ("dinov2", "resnet") if each in main)
         # The files are hashed, since folding the adapters in rounds differently on each processor.
         named = [yaml.safe_load(file.read_bytes()), [PINNED[each] for each in public]]
         ours = Path(own_weights(main["weights"])).read_bytes()
@@ -40,10 +43,10 @@ class Description:
             fingerprint=hashlib.sha256(
                 json.dumps(named, sort_keys=True).encode() + ours
             ).hexdigest(),
-            kind="snippets",
+            kind="snippets" if name == "video" else "glimpses",
             preparation=recipe.input,
             width=recipe.model["width"],
             top_fraction=recipe.match.top_fraction,
-            strangers=STRANGERS,
+            strangers=STRANGERS[name],
         )
         return cls(recipe, card, public)

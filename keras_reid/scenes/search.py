@@ -95,7 +95,7 @@ class Searcher:
         rate = DEFAULT_RATE if false_accept_rate is None else check_rate(false_accept_rate)
         if top < 1:
             raise InputError(f"A search lists at least one person (received {top}).")
-        subject = one_subject(as_clip(clip), lambda: self.embedder)
+        subject = one_subject(as_clip(clip), lambda _: self.embedder)
         vector = centroid(embed_clips(self.embedder, [subject])[0].vectors)
         known = self._catalogue
         if not known.people:

@@ -32,7 +32,7 @@ def with_subjects(dataset: Dataset, preparation: Preparation) -> Dataset:
 
     @cache
     def subjects(clip: Clip) -> Sequence[Clip | InputError]:
-        return find_subjects(clip, opener) if is_scene(first_frame(clip)) else [clip]
+        return find_subjects(clip, lambda _: opener()) if is_scene(first_frame(clip)) else [clip]
 
     def cropped(tracklet: Tracklet) -> Iterator[Tracklet]:
         found = subjects(tracklet.clip)

@@ -26,8 +26,8 @@ from keras_reid.tracking.trail import as_track
 
 logger = logging.getLogger(__name__)
 
-Opener = Callable[[], Embedder]
-"""Gives the model, which only a scene needs."""
+Opener = Callable[[Clip], Embedder]
+"""Gives the model for a clip, which only a scene needs."""
 
 _SHOWN = 20
 _FEW = 16
@@ -38,16 +38,16 @@ def find_subjects(clip: Clip, opener: Opener) -> list[Clip | InputError]:
     """A clip for each track, numbered by arrival and from the left, and then any fault."""
     frame = first_frame(clip)
     if frame is None and _is_depth(clip) and shows_several(clip):
-        is_read = isinstance(opener().card.preparation, DepthPreparation)
+        is_read = isinstance(opener(clip).card.preparation, DepthPreparation)
         return depth_subjects(clip) if is_read else [clip]
     if frame is None or not (is_scene(frame) or is_doubtful(frame)):
         return [clip]
-    if not isinstance(opener().card.preparation, VideoPreparation):
+    if not isinstance(opener(clip).card.preparation, VideoPreparation):
         return [clip]
     nobody = NoPersonError(f"{clip} shows nobody. Give a clip with a person in view.")
     if not is_scene(frame):
         return [nobody if is_empty(clip) else clip]
-    return [clip] if is_large_crop(clip, frame) else _follow(clip, opener()) or [nobody]
+    return [clip] if is_large_crop(clip, frame) else _follow(clip, opener(clip)) or [nobody]
 
 
 def _follow(clip: Clip, embedder: Embedder) -> list[Clip | InputError]:
@@ -93,7 +93,7 @@ def _all_subjects(clip: Clip, opener: Opener) -> list[Clip]:
 
 def passers(clip: Clip, embedder: Embedder) -> list[Clip]:
     """As `find_subjects`, but a fault is a warning."""
-    found = find_subjects(clip, lambda: embedder)
+    found = find_subjects(clip, lambda _: embedder)
     if isinstance(found[-1], InputError):
         logger.warning("%s", found[-1])
     return [each for each in found if isinstance(each, Clip)]

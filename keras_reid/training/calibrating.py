@@ -23,18 +23,19 @@ def measure_strangers(
         solved: The means to fit its head again, if nothing else has seen the training people. The
             head may be left in any state.
     """
+    kind = embedder.card.preparation.kind
+    if solved and solved.adapts:
+        # A few people barely move a ready model, so its figures hold unless many contradict them.
+        is_enough = len({each.person for each in (*dataset.train, *dataset.val)}) >= _ENOUGH_PEOPLE
+        measured = Strangers.measure(solved.cross_fit()) if is_enough else None
+        return STRANGERS[kind].at_least(measured)
     strangers = _measure(embedder, dataset, cache, solved)
-    return strangers if embedder.card.preparation.kind == "video" else strangers.of_bodies()
+    return strangers if kind == "video" else strangers.of_bodies()
 
 
 def _measure(
     embedder: Embedder, dataset: Dataset, cache: ClipCache, solved: ClosedForm | None
 ) -> Strangers:
-    if solved and solved.adapts:
-        # A few people barely move the ready model, so its figures hold unless many contradict them.
-        is_enough = len({each.person for each in (*dataset.train, *dataset.val)}) >= _ENOUGH_PEOPLE
-        measured = Strangers.measure(solved.cross_fit()) if is_enough else None
-        return max(STRANGERS, measured or STRANGERS, key=lambda each: each.spread)
     if solved and (strangers := Strangers.measure(solved.cross_fit())):
         return strangers
     if solved:

@@ -7,11 +7,11 @@ import tensorflow as tf
 from tqdm import tqdm
 
 from data_pipelines.cache import ClipCache
-from data_pipelines.datasets.protocol import by_person
 from data_pipelines.parallel import map_ahead
 from data_pipelines.preparation import Preparation, Prepared, collate
 from data_pipelines.records import Tracklet
 from data_pipelines.windows import MAX_REQUEST_FRAMES, spread
+from keras_reid.matching.strangers import sample_clips
 from keras_reid.models.base import ReidModel
 from keras_reid.models.stages import Adaptation, ClosedFormFit
 from keras_reid.training.spool import spool
@@ -114,7 +114,7 @@ class ClosedForm:
             Each fold's clips and their vectors; no folds if there are too few people.
         """
         rng = np.random.default_rng(0)
-        known = _sample([each for each in self._features if each.person], rng)
+        known = sample_clips([each for each in self._features if each.person], CROSS_FIT_CLIPS)
         people = sorted({each.person for each in known})
         folds = min(FOLDS, len(people) // MIN_PEOPLE_PER_FOLD)
         groups = []
@@ -128,19 +128,9 @@ class ClosedForm:
     def _some_frames(self, prepared: Prepared, frames: int) -> Prepared:
         preparation = self._model.preparation
         count = preparation.frame_count(prepared)
-        if isinstance(self._stage, Adaptation):
+        if isinstance(self._stage, Adaptation) and self._stage.frames:
             return {
                 name: each[spread(count, self._stage.frames)] for name, each in prepared.items()
             }
         start = max(count - frames, 0) // 2
         return preparation.cut(prepared, start, start + frames)
-
-
-def _sample(tracklets: list[Tracklet], rng: np.random.Generator) -> list[Tracklet]:
-    """Up to `CROSS_FIT_CLIPS`, of as many people as can keep four clips each."""
-    if len(tracklets) <= CROSS_FIT_CLIPS:
-        return tracklets
-    people = list(by_person(tracklets).values())
-    each = max(CROSS_FIT_CLIPS // len(people), 4)
-    drawn = (people[index] for index in rng.permutation(len(people)))
-    return [own[i] for own in drawn for i in rng.permutation(len(own))[:each]][:CROSS_FIT_CLIPS]

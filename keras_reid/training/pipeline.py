@@ -72,7 +72,7 @@ def train_model(
         if embedder:
             Trainer(embedder, recipe, dataset, cache, run, team, on_validation).train()
         if test and team.is_chief and not run.report_file.exists():
-            _test(embedder or KerasEmbedder.from_run(run), dataset, cache, run)
+            _test(embedder, dataset, cache, run)
         team.exchange({})  # A worker that left before the chief would count as lost.
     return run
 
@@ -142,10 +142,10 @@ def _new_model(recipe: Recipe, dataset: Dataset, team: Team) -> KerasEmbedder:
     return KerasEmbedder.from_model(model, recipe, dataset.people)
 
 
-def _test(embedder: KerasEmbedder, dataset: Dataset, cache: ClipCache, run: Run) -> None:
+def _test(embedder: KerasEmbedder | None, dataset: Dataset, cache: ClipCache, run: Run) -> None:
     if not dataset.query:
         logger.info("The model is %s. Testing it would take named clips.", run.path)
         return
-    evaluation = score(embedder, dataset, "test", cache.load)
+    evaluation = score(embedder or KerasEmbedder.from_run(run), dataset, "test", cache.load)
     write_text(run.metrics_file, json.dumps(evaluation.metrics(), indent=1))
     logger.info("The report is %s.", write_report(run, evaluation=evaluation))

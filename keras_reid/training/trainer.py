@@ -7,7 +7,7 @@ from data_pipelines.batches import TrainingBatches
 from data_pipelines.cache import ClipCache
 from data_pipelines.datasets.dataset import Dataset
 from data_pipelines.errors import InputError
-from keras_reid.models.stages import ClosedFormFit, Descent, Pretraining, Stage
+from keras_reid.models.stages import Adaptation, ClosedFormFit, Descent, Pretraining, Stage
 from keras_reid.recipes.recipe import Recipe
 from keras_reid.runs.embedder import KerasEmbedder
 from keras_reid.runs.folder import Run
@@ -75,7 +75,8 @@ class Trainer:
                 It is cheap, so in the end it takes in the clips that were held out of it.
         """
         closed_form = solved or self._solve_head()
-        strangers = measure_strangers(self._embedder, self._dataset, self._cache, solved)
+        unseen = closed_form if closed_form and closed_form.adapts else solved
+        strangers = measure_strangers(self._embedder, self._dataset, self._cache, unseen)
         if closed_form:
             closed_form.fit(self._everyone if solved else self._dataset.train)
         self._embedder.save(self._run, strangers)
@@ -109,8 +110,10 @@ class Trainer:
         return self._solve(self._head, Team.alone()) if self._head else None
 
     def _validate(self, step: int) -> Figures:
-        # Class scores judge the training people, and do not pass through the head.
-        if not {each.person for each in self._dataset.val} <= set(self._embedder.card.people):
+        # Class scores judge the training people, and pass through no head but an adapted one.
+        is_closed = {each.person for each in self._dataset.val} <= set(self._embedder.card.people)
+        is_stale = step > 0 if isinstance(self._head, Adaptation) else not is_closed
+        if is_stale:
             self._solve_head()
         return self._selection.validate(step, keep=self._recipe.train.steps > 0)
 

@@ -75,7 +75,7 @@ def create_app(gallery: Gallery, tokens: Tokens) -> FastAPI:
     def identify(form: Annotated[forms.IdentifyForm, _FORM]) -> list[forms.Identification]:
         """Says who is in each clip."""
         with working() as uploads:
-            clips = uploads.clips(form, lambda: gallery.embedder)
+            clips = uploads.clips(form, gallery.embedder_for)
             answers = gallery.identify(clips, form.false_accept_rate, form.camera, form.closed_set)
             for answer in answers:
                 if answer.fault and answer.status == "unreadable":
@@ -93,7 +93,7 @@ def create_app(gallery: Gallery, tokens: Tokens) -> FastAPI:
                 cameras = form.camera_a, form.camera_b
                 answer = gallery.compare(a, b, cameras, form.false_accept_rate)
             else:
-                answer = comparison.compare(a, b, gallery.embedder)
+                answer = comparison.compare(a, b, gallery.embedder_for(a))
         return forms.Comparison(**uploads.public(answer.to_dict()))
 
     @app.get("/people", **_for("manage"))
@@ -106,7 +106,7 @@ def create_app(gallery: Gallery, tokens: Tokens) -> FastAPI:
     def enroll(form: Annotated[forms.EnrollForm, _FORM]) -> forms.Change:
         """Adds clips of one person, all or none. The gallery keeps them, for `rebuild`."""
         with working() as uploads:
-            clips = uploads.clips(form, lambda: gallery.embedder)
+            clips = uploads.clips(form, gallery.embedder_for)
             if form.tracks and not form.track and len(clips) > 1:
                 raise InputError(f"There are {len(clips)} tracks. Say which with 'track'.")
             added = gallery.enroll(form.person, clips, form.camera, keep=True)

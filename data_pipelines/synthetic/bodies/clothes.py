@@ -55,7 +55,9 @@ def _padded(body: Mesh, rng: Generator) -> Mesh:
     )
     hair = rng.triangular(0, 0.01, 0.04) * np.exp(0.35 * _lumps(body.vertices, 0.3, rng))
     padding += scalp(body) * hair
-    return replace(body, vertices=body.vertices + padding.astype(np.float32)[:, None] * body.normals)
+    return replace(
+        body, vertices=body.vertices + padding.astype(np.float32)[:, None] * body.normals
+    )
 
 
 def _hung(

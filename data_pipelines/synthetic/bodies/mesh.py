@@ -72,7 +72,9 @@ class Mesh:
         frames = frames @ self._hanging
         offsets = joints[..., None] - frames @ self.joints[..., None]
         maps = np.concatenate([frames, offsets], axis=-1).reshape(len(angles), JOINTS, 12)
-        blended = (maps.swapaxes(1, 2).astype(np.float32) @ self.weights.T).reshape(len(maps), 3, 4, -1)
+        blended = (maps.swapaxes(1, 2).astype(np.float32) @ self.weights.T).reshape(
+            len(maps), 3, 4, -1
+        )
         vertices = blended[:, :, 3] + (blended[:, :, :3] * self.vertices.T.copy()).sum(axis=2)
         floor = vertices[:, 1:2].min(axis=2, keepdims=True)
         vertices[:, 1:2] -= floor

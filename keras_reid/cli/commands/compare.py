@@ -8,6 +8,8 @@ from pathlib import Path
 from data_pipelines.errors import InputError
 from keras_reid.cli import options
 
+logger = logging.getLogger(__name__)
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     """Adds the command's arguments."""
@@ -39,7 +41,9 @@ def run(args: argparse.Namespace) -> None:
         gallery = Gallery(args.gallery, args.model)
         answer = gallery.compare(one, other, cameras, args.false_accept_rate)
     else:
+        if args.camera or args.false_accept_rate:
+            logger.warning("--camera and --false-accept-rate need --gallery, and were not used.")
         answer = compare(one, other, args.model)
     print(json.dumps(answer.to_dict(), indent=2) if args.json else answer)
     if answer.advice:
-        logging.getLogger(__name__).info("%s\n  %s", options.TO_SETTLE, answer.advice)
+        logger.info("%s\n  %s", options.TO_SETTLE, answer.advice)

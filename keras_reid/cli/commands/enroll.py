@@ -20,7 +20,7 @@ def run(args: argparse.Namespace) -> None:
     from keras_reid.gallery.gallery import Gallery
 
     gallery = Gallery(args.gallery, args.model)
-    clips = options.clips(args, lambda: gallery.embedder)
+    clips = options.clips(args, gallery.embedder_for)
     if args.data and not clips and args.person is None:
         added = gallery.enroll_data(args.data, args.camera)
         print(f"Enrolled {added} new clips. {args.gallery} holds {len(gallery.people())} people.")

@@ -31,7 +31,7 @@ def run(args: argparse.Namespace) -> int:
     from keras_reid.gallery.gallery import Gallery
 
     gallery, keep = Gallery(args.gallery, args.model), [args.tracks] if args.tracks else []
-    clips = options.clips(args, lambda: gallery.embedder)
+    clips = options.clips(args, gallery.embedder_for)
     if args.draw:
         keep += [clip for own in gallery.clips().values() for clip in own]
         check_drawing(clips, args.draw, args.force, keep)

@@ -25,7 +25,7 @@ def run(args: argparse.Namespace) -> None:
     from keras_reid.scenes.search import TOP, Searcher
 
     searcher = Searcher(args.scan, args.model)
-    clips = options.clips(args, lambda: searcher.embedder)
+    clips = options.clips(args, lambda _: searcher.embedder)
     if len(clips) != 1:
         raise InputError(f"Give one clip, or one --track of it (received {len(clips)}).")
     top = TOP if args.top is None else args.top

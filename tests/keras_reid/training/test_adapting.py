@@ -49,7 +49,7 @@ def test_it_learns_from_clips_without_names_and_stays_near_the_ready_model(model
     model.model.streams[0].set_weights(weights)
     assert trained.diagonal().mean() > ready.diagonal().mean() + 0.02
     assert np.corrcoef(trained.ravel(), ready.ravel())[0, 1] > 0.9
-    assert model.card.strangers == STRANGERS
+    assert model.card.strangers == STRANGERS["video"]
 
 
 def test_a_run_that_has_no_test_says_so(model, unnamed, capsys):

@@ -1,15 +1,12 @@
 """The synthetic crops that the ready model learns from, filmed as it goes."""
 
-import multiprocessing
 from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
-import cv2
 import numpy as np
 
-from data_pipelines.parallel import map_ahead
+from data_pipelines.parallel import map_in_processes
 from data_pipelines.synthetic.crowd.sites import film_site
 
 SEED = 0
@@ -23,10 +20,7 @@ Crops = dict[str, np.ndarray]
 
 def filmed(sites: range, people: int, size: tuple[int, int], workers: int) -> Iterator[Crops]:
     """The crops of `sites` with `people` at each, in order, from `workers` processes."""
-    context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(workers, context, cv2.setNumThreads, (0,)) as pool:
-        film = partial(_film, people=people, size=size)
-        yield from map_ahead(lambda site: pool.submit(film, site).result(), sites, 2 * workers)
+    return map_in_processes(partial(_film, people=people, size=size), sites, workers)
 
 
 def batches(sites: Iterator[Crops], count: int) -> Iterator[tuple[Crops]]:

@@ -6,9 +6,9 @@ from scipy.special import logsumexp
 from data_pipelines.errors import InputError
 from keras_reid.backbones.body_parts import BodyParts, BodyPartsSettings
 from keras_reid.backbones.dinov2 import DinoV2
-from keras_reid.ready.crowds import CAMERAS, batches, filmed
-from keras_reid.ready.descent import contrast
-from keras_reid.ready.fitting import Schedule, fit, own_tensors
+from keras_reid.ready.colour.crowds import CAMERAS, batches, filmed
+from keras_reid.ready.colour.fitting import Schedule, fit, own_tensors
+from keras_reid.ready.contrast import contrast
 from tests.hub import skip_without_hub
 
 SIZE = 56, 28
@@ -89,7 +89,7 @@ def test_the_loss_is_each_pairs_cross_entropy_among_strangers():
         for one, other in np.argwhere(who[:, None] == who)
         if one != other
     ]
-    assert float(contrast(vectors, 0.5)) == pytest.approx(np.mean(losses), rel=1e-5)
+    assert float(contrast(logits, CAMERAS)) == pytest.approx(np.mean(losses), rel=1e-5)
 
 
 def test_a_batch_holds_a_new_site_and_different_earlier_ones():

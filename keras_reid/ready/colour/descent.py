@@ -10,7 +10,8 @@ from data_pipelines.synthetic.crowd.tubes import Part
 from keras_reid.backbones.dinov2 import DinoV2
 from keras_reid.backbones.part_finder import PARTS, PartFinder, pool_parts
 from keras_reid.backbones.regridding import regrid
-from keras_reid.ready.crowds import CAMERAS, Crops
+from keras_reid.ready.colour.crowds import CAMERAS, Crops
+from keras_reid.ready.contrast import contrast, cosines
 
 _TEMPERATURE = 0.07
 _CHANNELS = 96
@@ -50,14 +51,4 @@ class Apprentice(keras.Model):
         logits, vectors = y_pred
         shares = regrid(ops.one_hot(ops.cast(x["parts"], "int32"), len(Part)), *logits.shape[1:3])
         finding = ops.mean(ops.categorical_crossentropy(shares, logits, from_logits=True))
-        return finding + contrast(ops.normalize(vectors - ops.mean(vectors, axis=0)))
-
-
-def contrast(vectors: Any, temperature: float = _TEMPERATURE) -> Any:
-    """The mean loss of picking one other view of a person from among all views of others."""
-    index = ops.arange(ops.shape(vectors)[0])
-    is_same = ops.equal(index[:, None] // CAMERAS, index // CAMERAS)
-    is_pair = ops.cast(is_same & ops.not_equal(index[:, None], index), "float32")
-    logits = ops.matmul(vectors, ops.transpose(vectors)) / temperature
-    strangers = ops.logsumexp(ops.where(is_same, -1e4, logits), axis=1, keepdims=True)
-    return ops.sum(is_pair * ops.softplus(strangers - logits)) / ops.sum(is_pair)
+        return finding + contrast(cosines(vectors) / _TEMPERATURE, CAMERAS)

@@ -13,8 +13,8 @@ from keras_reid.backbones.part_finder import PARTS
 from keras_reid.metric.moments import Moments
 from keras_reid.metric.stripes import StripeWhitening
 from keras_reid.metric.whitening import whiten
-from keras_reid.ready.crowds import CAMERAS, SEED, Crops, batches
-from keras_reid.ready.descent import Apprentice
+from keras_reid.ready.colour.crowds import CAMERAS, SEED, Crops, batches
+from keras_reid.ready.colour.descent import Apprentice
 
 
 class Schedule(Settings):

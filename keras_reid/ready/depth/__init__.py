@@ -1,0 +1,1 @@
+"""Fitting the ready model `depth`."""
