@@ -12,7 +12,7 @@ LOCAL_MODELS = [
     "flatbuffers>=25",
     "keras>=3.16,<3.17",
     "matplotlib>=3.11,<4",
-    "setuptools>=77",  # TensorFlow Probability imports distutils, which Python 3.12 dropped.
+    "setuptools>=77",  # TensorFlow Probability imports distutils, which Python no longer has.
     "tensorboard>=2.22,<2.23",
     "tensorflow>=2.22,<2.23",
     "tensorflow-probability[tf]>=0.25,<0.26",
@@ -20,29 +20,29 @@ LOCAL_MODELS = [
 
 setup(
     name="keras-reid",
-    version="0.2.0",
+    version="0.3.0",
     description="Tell who is in a clip, from depth or colour video.",
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
     license="MIT",
-    python_requires=">=3.11,<3.14",
+    python_requires=">=3.14,<3.15",  # TensorFlow, LiteRT and Ray have no build for 3.15.
     packages=find_packages(include=[f"{name}*" for name in PACKAGES]),
     package_data={"": ["*.yaml", "assets/*", "*.binpb", "NOTICE", "py.typed"]},
     entry_points={"console_scripts": ["keras-reid = keras_reid.cli.main:main"]},
     install_requires=[
-        "ai-edge-litert>=2.4,<3",
-        "av>=18,<19",
+        "ai-edge-litert>=2.5,<3",
+        "av>=19,<20",
         "deflate>=0.9,<1",
         "filelock>=4,<5",
         "grpcio>=1.86,<2",
         "grpcio-health-checking>=1.86,<2",
         "grpcio-reflection>=1.86,<2",
-        "h5py>=3.14,<4",
+        "h5py>=3.15,<4",
         "httpx2>=2.18,<3",
         "huggingface-hub>=2.9,<3",
         "jinja2>=3.1,<4",
         "natsort>=8.4,<9",
-        "numpy>=2.4,<2.6",  # 2.6 crashes `import tensorflow`.
+        "numpy>=2.5,<2.6",  # 2.6 crashes `import tensorflow`.
         "opencv-python-headless>=5.1,<6",
         "pi-heif>=1.4,<2",
         "pillow>=13,<14",
@@ -53,7 +53,7 @@ setup(
         "pyyaml>=6,<7",
         "rosbags>=0.11,<0.12",
         "safetensors>=0.8,<1",
-        "scipy>=1.17,<2",
+        "scipy>=1.18,<2",
         "tqdm>=4.66,<5",
         "trimesh>=5,<6",
         *([] if os.environ.get("KERAS_REID_CLIENT_ONLY") else LOCAL_MODELS),
@@ -63,7 +63,7 @@ setup(
             "fastapi>=0.170,<0.171",  # Its telemetry's switches are new, and may change.
             "prometheus-client>=0.27,<1",
             "python-multipart>=0.0.37,<1",
-            "uvicorn>=0.58,<1",
+            "uvicorn>=0.59,<1",
         ],
         "gpu": ["tensorflow[and-cuda]>=2.22,<2.23"],
         # What keeps a local Ray off the network is undocumented, so its version is fixed.
@@ -77,15 +77,15 @@ setup(
             "pytest-xdist>=3,<4",
             "ruff>=0.17,<0.18",
             "schemathesis>=4.32,<5",
-            "scikit-learn>=1.9,<2",
+            "scikit-learn>=1.10,<2",
             "tensorflow-serving-api>=2.21,<2.23",
             "types-PyYAML",
         ],
-        "bodies": ["anny==0.6.2", "scikit-learn>=1.9,<2", "torch>=2.13,<3"],
+        "bodies": ["anny==0.6.2", "scikit-learn>=1.10,<2", "torch>=2.16,<3"],
         "bench": [
             "onnx>=1.24,<2",
             "onnxruntime>=1.32,<2",
-            "torch>=2.13,<3",
+            "torch>=2.16,<3",
             "transformers>=5.27,<6",
         ],
     },

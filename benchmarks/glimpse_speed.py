@@ -33,7 +33,7 @@ def patches(dense: np.ndarray, centre: np.ndarray) -> list[np.ndarray]:
     """Views of the patches of a padded (t, y, x, z) grid."""
     middle = np.roll(centre, 1) + MARGIN
     halves = (BINS * scale // 2 for scale in SCALES)
-    return [dense[tuple(map(slice, middle - half, middle + half))] for half in halves]
+    return [dense[tuple(map(slice, middle - half, middle + half, strict=True))] for half in halves]
 
 
 def numpy_mean(dense: np.ndarray, centre: np.ndarray) -> np.ndarray:

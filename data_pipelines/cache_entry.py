@@ -50,7 +50,7 @@ class EntryFormat:
             with path.open("rb", buffering=0) as file:
                 data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
             stored_stamp, rows, stored_checksum = _HEADER.unpack_from(data)
-        except (FileNotFoundError, NotADirectoryError, ValueError, struct.error):
+        except FileNotFoundError, NotADirectoryError, ValueError, struct.error:
             return None
         offset = _HEADER.size
         if stored_stamp != stamp or len(data) != offset + rows * self._row_bytes:

@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from types import ModuleType
-from typing import Any, TypeVar
+from typing import Any
 
 import keras
 
@@ -22,10 +22,8 @@ from data_pipelines.errors import InputError
 FILES_VARIABLE = "KERAS_REID_PLUGINS"
 _PACKAGE = "keras_reid_plugins"
 
-_Part = TypeVar("_Part")
 
-
-def register(part: _Part) -> _Part:
+def register[Part](part: Part) -> Part:
     """Lets recipes use a model, a backbone or a loss function of your own, by its name."""
     return keras.saving.register_keras_serializable(_PACKAGE)(part)
 

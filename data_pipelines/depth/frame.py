@@ -80,7 +80,7 @@ class Frame:
         stride = step if len(self.depth) > 1 else step**2
         return self._part(slice(None, None, stride), slice(None, None, stride))
 
-    def pinhole(self) -> "Frame":
+    def pinhole(self) -> Frame:
         """The frame as a camera with no roll and no lens would see it, in rows and columns."""
         if self.across.shape != self.up.shape:
             return self

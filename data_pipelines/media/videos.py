@@ -101,7 +101,7 @@ def read_depth(file: Path) -> Iterator[np.ndarray]:
 
 
 @contextmanager
-def _open(file: Path) -> Iterator["InputContainer"]:
+def _open(file: Path) -> Iterator[InputContainer]:
     import av
 
     if not file.is_file():
@@ -120,7 +120,7 @@ def _open(file: Path) -> Iterator["InputContainer"]:
         ) from None
 
 
-def _streams(container: "InputContainer") -> dict[Kind, "VideoStream"]:
+def _streams(container: InputContainer) -> dict[Kind, VideoStream]:
     """The first stream of each kind, leaving out cover pictures and infrared."""
     from av.stream import Disposition
 
@@ -135,7 +135,7 @@ def _streams(container: "InputContainer") -> dict[Kind, "VideoStream"]:
     return streams
 
 
-def _stream(file: Path, container: "InputContainer", kind: Kind) -> "VideoStream":
+def _stream(file: Path, container: InputContainer, kind: Kind) -> VideoStream:
     if container.metadata.get("major_brand") in _TILED_BRANDS:
         raise InputError(f"{file} is a HEIF or AVIF photo. End its name in .heic or .avif.")
     if not (streams := _streams(container)):
@@ -146,9 +146,7 @@ def _stream(file: Path, container: "InputContainer", kind: Kind) -> "VideoStream
     return streams[kind]
 
 
-def _decode(
-    file: Path, container: "InputContainer", stream: "VideoStream"
-) -> Iterator["VideoFrame"]:
+def _decode(file: Path, container: InputContainer, stream: VideoStream) -> Iterator[VideoFrame]:
     packets, frames, end = 0, 0, 0
     flagged: int | None = None
     for packet in container.demux(stream):
@@ -170,7 +168,7 @@ def _decode(
         raise InputError(f"{file} is cut short: it ends after {frames} frames. {_FIX}")
 
 
-def _as_displayed(pixels: np.ndarray, frame: "VideoFrame") -> np.ndarray:
+def _as_displayed(pixels: np.ndarray, frame: VideoFrame) -> np.ndarray:
     """Turns and mirrors a frame as its display matrix says."""
     from av.sidedata.sidedata import SideDataContainer
 
@@ -185,18 +183,16 @@ def _as_displayed(pixels: np.ndarray, frame: "VideoFrame") -> np.ndarray:
     return np.ascontiguousarray(pixels)
 
 
-def _is_quicktime(container: "InputContainer") -> bool:
+def _is_quicktime(container: InputContainer) -> bool:
     return container.format.name.startswith("mov,")
 
 
-def _promised(container: "InputContainer", stream: "VideoStream") -> int:
+def _promised(container: InputContainer, stream: VideoStream) -> int:
     """An edit list leaves out frames that the header counts, but that the index does not."""
     return len(stream.index_entries) if _is_quicktime(container) else stream.frames
 
 
-def _is_cut_short(
-    container: "InputContainer", stream: "VideoStream", packets: int, end: int
-) -> bool:
+def _is_cut_short(container: InputContainer, stream: VideoStream, packets: int, end: int) -> bool:
     """Whether a stream whose `packets` lasted until the timestamp `end` promised more."""
     if _is_quicktime(container):
         return packets < sum(entry.size > 0 for entry in stream.index_entries)

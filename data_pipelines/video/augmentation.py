@@ -142,7 +142,7 @@ def _erase(clip: Prepared, rng: np.random.Generator) -> None:
     shape = np.array(clip["frames"].shape[1:3])
     size = (shape * rng.uniform(0.15, 0.6, 2)).astype(int)
     corner = rng.integers(shape - size + 1)
-    rows, columns = map(slice, corner, corner + size)
+    rows, columns = map(slice, corner, corner + size, strict=True)
     clip["frames"][:, rows, columns] = rng.integers(256, size=3)
     if "flow" in clip:
         clip["flow"][:, rows, columns] = 0

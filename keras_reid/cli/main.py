@@ -42,7 +42,9 @@ COMMANDS = (
 def build_parser() -> argparse.ArgumentParser:
     """The parser of every command. Building it imports nothing heavy."""
     parser = argparse.ArgumentParser(
-        prog="keras-reid", description="Tell who is in a clip, from depth or colour video."
+        prog="keras-reid",
+        description="Tell who is in a clip, from depth or colour video.",
+        suggest_on_error=True,
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in COMMANDS:

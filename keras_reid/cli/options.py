@@ -119,7 +119,7 @@ def add_tracks(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def clips(args: argparse.Namespace, opener: "Opener | None" = None) -> "list[Clip]":
+def clips(args: argparse.Namespace, opener: Opener | None = None) -> list[Clip]:
     """The clips that the arguments of `add_clips` name.
 
     With an `opener` of the model, `--track` alone picks among the people who are found in a scene.

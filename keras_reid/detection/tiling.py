@@ -23,7 +23,7 @@ class Tiling(NamedTuple):
     cores: np.ndarray
 
     @classmethod
-    def of(cls, size: np.ndarray, grid: tuple[int, int], person: np.ndarray) -> "Tiling":
+    def of(cls, size: np.ndarray, grid: tuple[int, int], person: np.ndarray) -> Tiling:
         """So many columns and rows of a frame, overlapping by the size of a `person`.
 
         The overlap is at most half a core, since anyone larger is found in the whole frame.

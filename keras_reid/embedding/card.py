@@ -53,7 +53,7 @@ class ModelCard(Settings):
                 strangers = Strangers.from_format_1(calibration)
                 is_colour = values["preparation"]["kind"] == "video"
                 values["strangers"] = strangers if is_colour else strangers.of_bodies()
-        except (ValueError, LookupError, TypeError, AttributeError):
+        except ValueError, LookupError, TypeError, AttributeError:
             raise InputError(f"{source}: the model card is damaged. Restore it.") from None
         check_version(version, source)
         return cls.parse(values, source)

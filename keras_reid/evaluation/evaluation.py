@@ -40,8 +40,8 @@ class Evaluation:
     compare: Callable[[slice], np.ndarray]
     embeddings: Mapping[Tracklet, Embedding] = field(default_factory=dict)
     single_shot: bool = False
-    all_cameras: "Evaluation | None" = None
-    reranked: "Evaluation | None" = None
+    all_cameras: Evaluation | None = None
+    reranked: Evaluation | None = None
     open_set: OpenSet | None = None
 
     @cached_property

@@ -57,7 +57,7 @@ def parsing(what: str) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (ValueError, TypeError, LookupError, OverflowError, RecursionError):
+    except ValueError, TypeError, LookupError, OverflowError, RecursionError:
         raise DamageError(f"{what} cannot be read") from None
 
 
@@ -79,7 +79,7 @@ class Summary(NamedTuple):
     cameras: list[tuple[str, str, bytes]]
 
     @classmethod
-    def read(cls, connection: sqlite3.Connection) -> "Summary":
+    def read(cls, connection: sqlite3.Connection) -> Summary:
         """Reads it unchecked."""
         rows = connection.execute
         with parsing("the list of clips"):

@@ -48,14 +48,14 @@ class Store:
 
     @classmethod
     @contextmanager
-    def read(cls, path: Path) -> Iterator["Store"]:
+    def read(cls, path: Path) -> Iterator[Store]:
         """A view that no writer changes while it is open."""
         with database.reading(path) as connection:
             yield cls(connection, path)
 
     @classmethod
     @contextmanager
-    def write(cls, path: Path) -> Iterator["Store"]:
+    def write(cls, path: Path) -> Iterator[Store]:
         """A transaction that takes effect whole, when the block ends without an error."""
         with database.writing(path) as connection:
             store = cls(connection, path)

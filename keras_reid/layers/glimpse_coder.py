@@ -47,7 +47,9 @@ def make_encoder(
     encoder = keras.Sequential([keras.Input(shape)], name="encoder")
     sizes = shape[:4]
     for layer in convolutions:
-        kernel, stride = (tuple(map(min, each, sizes)) for each in (layer.kernel, layer.stride))
+        kernel, stride = (
+            tuple(map(min, each, sizes, strict=True)) for each in (layer.kernel, layer.stride)
+        )
         encoder.add(Conv4D(layer.filters, kernel, stride, None if batch_norm else "relu"))
         sizes = encoder.output_shape[1:5]
         if batch_norm:

@@ -109,7 +109,7 @@ class _View(NamedTuple):
     @classmethod
     def of(
         cls, roster: Roster, vector: np.ndarray, camera: str | None, company: Company = ()
-    ) -> "_View":
+    ) -> _View:
         crowd = roster.crowd_of(camera, vector)
         # Clips without a camera's name count as one camera, unless a named one could be theirs.
         is_own = camera in roster.crowds and (camera is not None or len(roster.crowds) == 1)

@@ -22,7 +22,7 @@ class Whitening(NamedTuple):
     projection: np.ndarray
     variances: np.ndarray
 
-    def levelled(self, moments: Moments, floor: float) -> "Whitening":
+    def levelled(self, moments: Moments, floor: float) -> Whitening:
         """The same directions, each as long as the share of its variance that lies between people.
 
         Otherwise one trait, such as height, outweighs the rest, and everyone has a double. `floor`

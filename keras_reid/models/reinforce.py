@@ -1,7 +1,7 @@
 """What a path of glimpses is trained on: cross-entropy for its answers, REINFORCE for its aim."""
 
 from collections.abc import Sequence
-from typing import Literal, TypeVar
+from typing import Literal
 
 import keras
 import tensorflow as tf
@@ -11,8 +11,7 @@ from data_pipelines.settings import Settings
 from keras_reid.layers.route import Trial
 from keras_reid.models.learner import Tensors
 
-_T = TypeVar("_T")
-_Four = tuple[_T, _T, _T, _T]
+type _Four[T] = tuple[T, T, T, T]
 
 
 class ReinforceSettings(Settings):

@@ -1,13 +1,10 @@
 """The arguments of the commands that fit the ready models again."""
 
 import argparse
-import os
 from pathlib import Path
-from typing import TypeVar
 
+from data_pipelines.parallel import CORES
 from data_pipelines.settings import Settings
-
-_Schedule = TypeVar("_Schedule", bound=Settings)
 
 
 def make_parser(
@@ -17,14 +14,16 @@ def make_parser(
     parser = argparse.ArgumentParser(f"python -m {module}", description=description)
     parser.add_argument("out", type=_new_file, help="a new .safetensors file")
     parser.add_argument("--recipe", type=Path, default=Path(__file__).with_name(f"{model}.yaml"))
-    parser.add_argument("--workers", type=int, default=os.cpu_count(), help="processes that film")
+    parser.add_argument("--workers", type=int, default=CORES, help="processes that film")
     for name, field in schedule.model_fields.items():
         option = f"--{name.replace('_', '-')}"
         parser.add_argument(option, type=type(field.default), default=field.default)
     return parser
 
 
-def read_schedule(args: argparse.Namespace, schedule: type[_Schedule]) -> _Schedule:
+def read_schedule[Schedule: Settings](
+    args: argparse.Namespace, schedule: type[Schedule]
+) -> Schedule:
     """The schedule that `make_parser`'s options give."""
     return schedule(**{name: getattr(args, name) for name in schedule.model_fields})
 

@@ -45,7 +45,7 @@ def comparison_text(runs: Sequence[RunLike]) -> str:
     """`comparison_table` in aligned columns."""
     table = comparison_table(runs)
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in table)
+    return "\n".join("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in table)
 
 
 def _mean(rates: list[float]) -> str:

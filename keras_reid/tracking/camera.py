@@ -26,17 +26,17 @@ class Thumbnail:
         grey = cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY)
         self._grey = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
 
-    def matches(self, other: "Thumbnail") -> bool:
+    def matches(self, other: Thumbnail) -> bool:
         """Whether nothing moved between the two."""
         is_alike = self._grey.shape == other._grey.shape
         return is_alike and cv2.norm(self._grey, other._grey, cv2.NORM_INF) <= _NOISE
 
-    def follows(self, other: "Thumbnail") -> bool:
+    def follows(self, other: Thumbnail) -> bool:
         """Whether the two could be consecutive frames: most of the picture is about the same."""
         is_alike = self._grey.shape == other._grey.shape
         return is_alike and bool(np.median(cv2.absdiff(self._grey, other._grey)) <= _NOISE)
 
-    def shift_to(self, later: "Thumbnail", people: np.ndarray) -> np.ndarray:
+    def shift_to(self, later: Thumbnail, people: np.ndarray) -> np.ndarray:
         """The (3, 3) map from this frame's background, outside `people`, to a later frame's."""
         mask = np.ones_like(self._grey)
         for left, top, width, height in (people[:, :4] * self._scale).round().astype(int):

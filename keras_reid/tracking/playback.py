@@ -2,14 +2,12 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
 
 from tqdm import tqdm
 
 from data_pipelines.errors import InputError
 from data_pipelines.records import Clip
 
-_Frame = TypeVar("_Frame")
 _Shape = tuple[int, ...]
 
 
@@ -30,9 +28,9 @@ class Playback:
         self._scene = scene
         self._stride = max(math.ceil(fps / glance_rate - 0.01), 1)
 
-    def _play(
-        self, frames: Iterable[tuple[_Frame, _Shape | None]], total: int = 0
-    ) -> Iterator[_Frame]:
+    def _play[Frame](
+        self, frames: Iterable[tuple[Frame, _Shape | None]], total: int = 0
+    ) -> Iterator[Frame]:
         """Counts frames up to any damage. Each comes with its shape, if that is known."""
         name = self._scene.path.name
         try:

@@ -60,7 +60,7 @@ class _Stretch(NamedTuple):
     quality: float
     picture: np.ndarray
 
-    def join(self, later: "_Stretch") -> "_Stretch":
+    def join(self, later: _Stretch) -> _Stretch:
         best = max(self, later, key=lambda each: each.quality)
         total, weight = self.total + later.total, self.weight + later.weight
         return best._replace(frame=self.frame, total=total, weight=weight)

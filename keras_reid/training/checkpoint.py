@@ -40,5 +40,5 @@ def read_checkpoint(path: Path) -> Checkpoint:
     try:
         with np.load(path) as arrays:
             return dict(arrays)
-    except (ValueError, EOFError, zipfile.BadZipFile):
+    except ValueError, EOFError, zipfile.BadZipFile:
         raise InputError(f"{path} is damaged. Restore it, or train again elsewhere.") from None

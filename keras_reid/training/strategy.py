@@ -53,12 +53,12 @@ class Team:
     workers: int = 1
 
     @staticmethod
-    def discover() -> "Team":
+    def discover() -> Team:
         """The workers that `TF_CONFIG` lists, or else every visible GPU, or else the CPU."""
         return _workers() if os.environ.get("TF_CONFIG") else _devices()
 
     @staticmethod
-    def alone() -> "Team":
+    def alone() -> Team:
         """This process on one device, whoever else there is."""
         return Team(tf.distribute.get_strategy())
 
@@ -151,7 +151,7 @@ def _workers() -> Team:
         cluster = resolver.cluster_spec().as_dict()
         tasks = [(job, i) for job in ("chief", "worker") for i in range(len(cluster.get(job, ())))]
         rank = tasks.index((resolver.task_type, resolver.task_id))
-    except (ValueError, TypeError, AttributeError):
+    except ValueError, TypeError, AttributeError:
         raise InputError(
             'TF_CONFIG must be JSON that lists this worker, as in {"cluster": {"worker": '
             '["one:2222", "two:2222"]}, "task": {"type": "worker", "index": 0}}.'

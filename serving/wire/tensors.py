@@ -68,7 +68,7 @@ def read_tensor(tensor: Any) -> np.ndarray:
     try:
         array = np.frombuffer(content, dtype) if content else _read_list(values, dtype, size)
         return array.reshape(shape)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise InputError(f"the values do not make a {dtype} array of shape {shape}") from None
 
 

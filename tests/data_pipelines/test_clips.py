@@ -101,7 +101,7 @@ def test_a_clip_survives_being_stored(frames):
     content = clip.to_bytes()
     again = MemoryClip.from_bytes(content, "gallery")
     assert (again.digest, again.sensor, again.track) == (clip.digest, "kinect-v2", track)
-    assert all(map(np.array_equal, again.frames, frames))
+    assert all(map(np.array_equal, again.frames, frames, strict=True))
     assert MemoryClip(frames=(*frames, np.zeros(0))).digest != clip.digest
     with pytest.raises(InputError, match="gallery cannot be read"):
         MemoryClip.from_bytes(content[:-30], "gallery")

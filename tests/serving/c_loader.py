@@ -56,7 +56,7 @@ def to_array(tensor):
         cells = [c_void_p(data.value + STRING_BYTES * index) for index in range(shape[0])]
         sizes = [call("StringGetSize", cell, returns=c_size_t) for cell in cells]
         starts = [call("StringGetDataPointer", cell) for cell in cells]
-        return np.array(list(map(ctypes.string_at, starts, sizes)), object)
+        return np.array(list(map(ctypes.string_at, starts, sizes, strict=True)), object)
     content = ctypes.string_at(data, call("TensorByteSize", tensor, returns=c_size_t))
     return np.frombuffer(content, TYPES[number]).reshape(shape)
 

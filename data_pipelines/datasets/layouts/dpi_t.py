@@ -33,7 +33,7 @@ class DpiT(Layout):
         try:
             with h5py.File(path) as file:
                 videos = [(name, video) for name, own in file.items() for video, _ in own.items()]
-        except (OSError, AttributeError):
+        except OSError, AttributeError:
             raise InputError(
                 f"{path} is damaged, or is not arranged as /person/video. Download it again."
             ) from None

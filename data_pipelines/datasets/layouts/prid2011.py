@@ -28,7 +28,7 @@ class Prid2011(TwoCameraLayout):
         try:
             split = json.loads(path.read_bytes())[fold]
             return sorted(split["train"]), sorted(split["test"])
-        except (ValueError, LookupError, TypeError):
+        except ValueError, LookupError, TypeError:
             raise InputError(
                 f"{path} is not a list of ten splits with 'train' and 'test'. Download it again."
             ) from None

@@ -17,7 +17,7 @@ def read_matrix(path: Path, name: str) -> np.ndarray:
     require(path)
     try:
         return loadmat(path, variable_names=[name])[name].astype(np.int64)
-    except (MatReadError, KeyError, ValueError, IndexError, OSError, NotImplementedError):
+    except MatReadError, KeyError, ValueError, IndexError, OSError, NotImplementedError:
         raise InputError(f"{path} is damaged, or holds no '{name}'. Download it again.") from None
 
 

@@ -106,6 +106,6 @@ def _gesture(pose: np.ndarray, rng: Generator) -> None:
         swing = lift * np.array([-np.cos(bearing), 0, sign * np.sin(bearing)])
         shrug = max(lift - 40, 0) * rng.uniform(0.1, 0.25)
         pose[Joint.COLLAR + side, _ROLL] += sign * shrug
-        pose[Joint.SHOULDER + side] += swing + [0, sign * twist, -sign * shrug]
+        pose[Joint.SHOULDER + side] += np.add(swing, [0, sign * twist, -sign * shrug])
         pose[Joint.ELBOW + side, _PITCH] = -bend
         pose[Joint.WRIST + side] += rng.normal(0, 20, 3)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -44,15 +44,14 @@ _RC: dict[Any, Any] = {
     "svg.hashsalt": "keras-reid",
 }
 
-_Arguments = ParamSpec("_Arguments")
-_Result = TypeVar("_Result")
 
-
-def styled(draw: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+def styled[**Arguments, Result](
+    draw: Callable[Arguments, Result],
+) -> Callable[Arguments, Result]:
     """Runs `draw` in this style, and leaves the caller's Matplotlib settings as they were."""
 
     @wraps(draw)
-    def wrapper(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
+    def wrapper(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         with matplotlib.rc_context(_RC):
             return draw(*args, **kwargs)
 

@@ -42,7 +42,7 @@ def test_the_person_is_found_and_stood_upright(tmp_path, mounting, heading):
     walk = poses(1, middle, heading)
     clip = save_array(tmp_path, film(walk, view=view, boxes=ROOM), view)
     found = found_pixels(clip, view)
-    assert min(map(iou, found.values(), film(walk, view=view) > 0)) > 0.9
+    assert min(map(iou, found.values(), film(walk, view=view) > 0, strict=True)) > 0.9
     assert tops(prepare(clip)) == pytest.approx([top_of(pose) for pose in walk], abs=25)
 
 
@@ -57,7 +57,7 @@ def test_a_wall_is_not_taken_for_a_floor_that_is_out_of_view(tmp_path):
     view, walk = View((180, 240), 300, height=1.7), poses(middle=(0, 2.5))
     found = found_pixels(save_array(tmp_path, film(walk, view=view, boxes=ROOM), view), view)
     assert len(found) == 4
-    assert min(map(iou, found.values(), film(walk, view=view) > 0)) > 0.9
+    assert min(map(iou, found.values(), film(walk, view=view) > 0, strict=True)) > 0.9
 
 
 def test_a_desk_that_the_person_walks_up_to_is_left_out(tmp_path):
@@ -110,7 +110,9 @@ def test_an_array_file_can_hold_masks(tmp_path):
     write_camera(tmp_path)
     truth = film(PAIR[0]) > 0
     np.savez(tmp_path / "clip.npz", depth=film(*PAIR, boxes=ROOM), mask=truth)
-    assert min(map(iou, found_pixels(Clip(tmp_path / "clip.npz")).values(), truth)) > 0.99
+    assert (
+        min(map(iou, found_pixels(Clip(tmp_path / "clip.npz")).values(), truth, strict=True)) > 0.99
+    )
 
 
 def test_boxes_say_who_is_meant_even_past_the_pictures_edge(tmp_path):

@@ -107,7 +107,7 @@ def test_floor_left_under_the_feet_is_removed(tmp_path, half_side):
 def test_things_left_beside_the_person_are_removed(tmp_path, box):
     walk = poses(0, heading=np.pi)
     masks = found_pixels(save_array(tmp_path, film(walk, boxes=[box])))
-    assert min(map(iou, masks.values(), film(walk) > 0)) > 0.98
+    assert min(map(iou, masks.values(), film(walk) > 0, strict=True)) > 0.98
 
 
 def test_someone_cut_off_at_the_waist_is_kept_whole(tmp_path):

@@ -14,7 +14,7 @@ def direct(inputs, kernel, bias, strides):
     outputs = np.zeros((len(inputs), *positions, len(bias)))
     for place in np.ndindex(*positions):
         corner = place * strides
-        block = padded[:, *map(slice, corner, corner + lengths)]
+        block = padded[:, *map(slice, corner, corner + lengths, strict=True)]
         outputs[:, *place] = np.tensordot(block, kernel, axes=5) + bias
     return outputs
 

@@ -39,7 +39,7 @@ def dense_glimpse(window, centre, bins, bin_size, scales):
     for scale in scales:
         size = scale * np.array(bin_size)
         corner = centre - size * bins // 2 + margin // 2
-        patch = padded[tuple(map(slice, corner, corner + size * bins))]
+        patch = padded[tuple(map(slice, corner, corner + size * bins, strict=True))]
         patches.append(patch.reshape(np.column_stack([bins, size]).ravel()).mean(axis=(1, 3, 5, 7)))
     return np.stack(patches, axis=-1)
 

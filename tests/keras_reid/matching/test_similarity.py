@@ -38,7 +38,7 @@ def test_blocks_do_not_change_the_result_or_the_input(monkeypatch):
     whole = set_similarity(sets, sets, 0.2)
     monkeypatch.setattr(similarity, "_BLOCK_VECTORS", 4)
     np.testing.assert_allclose(set_similarity(sets, sets, 0.2), whole, atol=1e-6)
-    assert all(map(np.array_equal, sets, before))
+    assert all(map(np.array_equal, sets, before, strict=True))
 
 
 def test_an_empty_side_gives_an_empty_matrix():
