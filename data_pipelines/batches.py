@@ -1,5 +1,6 @@
 """Streaming training batches with tf.data."""
 
+import os
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -83,5 +84,6 @@ class TrainingBatches:
             return dict(zip(example, tensors, strict=True))
 
         indices = tf.data.Dataset.range(start * local, stop * local)
-        threads = tf.data.AUTOTUNE if self._augmentation.gains_from_threads else 1
+        # With AUTOTUNE, dropping the dataset waits up to a minute for its tuner to wake.
+        threads = os.process_cpu_count() if self._augmentation.gains_from_threads else 1
         return indices.map(load, threads, deterministic=True).prefetch(2 * local)

@@ -35,7 +35,7 @@ class Furniture:
 
 def is_largest_object(points: np.ndarray) -> np.ndarray:
     """Which points are over the unbroken piece of ground that has most of them."""
-    objects = cv2.connectedComponents(_ground(points))[1].take(_cells(points))
+    objects = cv2.connectedComponents(_ground(points))[1].take(_cells(points)).astype(int)
     return objects == np.bincount(objects, minlength=1).argmax()
 
 

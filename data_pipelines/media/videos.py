@@ -109,10 +109,7 @@ def _open(file: Path) -> Iterator[InputContainer]:
     # With no protocol, a playlist can make FFmpeg open neither another file nor the network.
     options = {"protocol_whitelist": "none"}
     try:
-        with (
-            file.open("rb") as content,
-            av.open(content, "r", options=options, metadata_errors="ignore") as container,
-        ):
+        with file.open("rb") as content, av.open(content, "r", options=options) as container:
             yield container
     except (av.FFmpegError, OSError) as error:
         raise InputError(

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import batched
 
 import numpy as np
 
@@ -80,7 +81,7 @@ class Embedder(ABC):
         pieces = preparation.windows.pieces(preparation.frame_count(prepared))
         longest = max(map(np.ptp, pieces)) + preparation.windows.length
         size = min(MAX_REQUEST_FRAMES // longest, MAX_REQUEST_CLIPS)
-        calls = (pieces[first : first + size] for first in range(0, len(pieces), size))
+        calls = batched(pieces, size, strict=False)
         results = [each for call in calls for each in self._embed_pieces(prepared, call)]
         joined = {name: np.concatenate([each[name] for each in results]) for name in results[0]}
         return Embedding(
@@ -90,7 +91,7 @@ class Embedder(ABC):
             class_scores=joined["class_scores"].mean(axis=0) if self.card.people else None,
         )
 
-    def _embed_pieces(self, prepared: Prepared, pieces: list[np.ndarray]) -> Iterator[Batch]:
+    def _embed_pieces(self, prepared: Prepared, pieces: Sequence[np.ndarray]) -> Iterator[Batch]:
         """The model's outputs for the windows that begin at each piece's frames, from one call."""
         preparation = self.card.preparation
         length, step = preparation.windows.length, preparation.windows.step

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import batched
 from os import PathLike
 from pathlib import Path
 
@@ -72,8 +73,8 @@ def rebuild_gallery(
             new.adopt_model(embedder)
             if rate:
                 new.set("false_accept_rate", rate)
-            for start in range(0, len(intact), _BATCH):
-                entries, faults = _embed(embedder, intact[start : start + _BATCH])
+            for batch in batched(intact, _BATCH, strict=False):
+                entries, faults = _embed(embedder, batch)
                 settle(faults)
                 new.add(entries)
     remember_host(embedder.address)

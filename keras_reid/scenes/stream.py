@@ -119,7 +119,7 @@ class Stream:
         """Decodes until the source ends or fails, and returns the cause of a failure."""
         origin = None
         try:
-            with av.open(**self._opening, metadata_errors="ignore") as container:
+            with av.open(**self._opening) as container:
                 for packet in container.demux(video=0) if container.streams.video else ():
                     for frame in _decode(packet):
                         check_colour_size(self._name, frame.height, frame.width)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import batched
 
 import cv2
 import numpy as np
@@ -109,8 +110,8 @@ def embed_figures(embedder: Embedder, scene: Clip, figures: Sequence[Figure]) ->
     for figure in (each for each in figures if each.vector is None):
         with suppress(NoPersonError):
             crops.append((figure, preparation.prepare_frames([figure.pixels], scene)))
-    for first in range(0, len(crops), MAX_REQUEST_CLIPS):
-        own, prepared = zip(*crops[first : first + MAX_REQUEST_CLIPS], strict=True)
+    for batch in batched(crops, MAX_REQUEST_CLIPS, strict=False):
+        own, prepared = zip(*batch, strict=True)
         outputs = embedder.predict(collate(prepared))
         sets = zip(own, outputs["embeddings"], outputs["embedding_count"], strict=True)
         for figure, vectors, count in sets:

@@ -110,7 +110,7 @@ def _sensed(depth: np.ndarray, pixel: float, rng: Generator) -> np.ndarray:
     furthest = depth[np.isfinite(depth)].max(initial=1) + np.float32(0.05)
     depth = np.minimum(depth, furthest + np.float32(rng.uniform(0.2, 2)))
     # Matching blocks of pixels fills narrow gaps, makes outlines ragged and fattens or thins them.
-    gap = np.ones(1 + 2 * rng.integers(0.04 / pixel, size=2), np.uint8)
+    gap = np.ones(1 + 2 * rng.integers(int(0.04 / pixel), size=2), np.uint8)
     depth = cv2.morphologyEx(depth, cv2.MORPH_OPEN, gap)
     coarse = rng.standard_normal((len(depth) // 4 + 1, depth.shape[1] // 4 + 1, 3), np.float32)
     noise = cv2.resize(coarse, depth.shape[::-1])

@@ -48,7 +48,7 @@ def material(rng: Generator) -> np.ndarray:
 
 def _surface(rng: Generator, size: tuple[int, int]) -> np.ndarray:
     """Smooth, rough or leafy, and perhaps ruled as bricks, tiles or railings are."""
-    roughness, stretch = rng.choice([0.015, 0.05, 0.2]), rng.choice([1, 1, 1, 5])
+    roughness, stretch = rng.choice([0.015, 0.05, 0.2]), int(rng.choice([1, 1, 1, 5]))
     grain = sum(noise(rng, size, scale, stretch) for scale in (rng.uniform(1.5, 4), 9, 40))
     colour = material(rng)
     tints = 1 + rng.normal(0, 0.15, 3).astype(np.float32)

@@ -42,7 +42,7 @@ class Room:
             if min(np.linalg.norm(place - other) for other in places) > 0.5:
                 places.append(place)
 
-        askew = turn(0, rng.choice([0, rng.uniform(-0.7, 0.7)]))
+        askew = turn(0, rng.choice([0.0, rng.uniform(-0.7, 0.7)]))
         within = np.array([*places, np.zeros(3)]) @ askew
         left, _, _ = within.min(axis=0) - rng.uniform(0.6, 3)
         right, _, back = within.max(axis=0) + rng.uniform([0.6, 0, elbow_room + 0.05], 3)

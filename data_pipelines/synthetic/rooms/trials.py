@@ -56,7 +56,7 @@ def draw_trials(rng: Generator, size: tuple[int, int]) -> Iterator[Trial]:
     room = Room.draw(rng, size, int(rng.integers(1, 5)), makers, rng.uniform(0.12, 0.35))
     view, people, seats = room.view, [], []
     for place in room.places:
-        heading = turn(0, rng.choice([rng.normal(np.pi, 0.4), rng.uniform(0, 2 * np.pi)]))
+        heading = turn(0, float(rng.choice([rng.normal(np.pi, 0.4), rng.uniform(0, 2 * np.pi)])))
         people.append(moved(draw_person(rng), heading, place))
         if people[-1][0].centre[1] < _SEATED and rng.random() < 0.6:
             seats += moved(chair(rng), heading, place)
@@ -116,9 +116,9 @@ def _mistaken(trial: Trial, rng: Generator) -> Trial:
         scale = rng.choice([rng.uniform(0.2, 0.45), rng.uniform(1.8, 2.6)])
         floor = replace(floor, drop=scale * floor.drop)
         return Trial(replace(picture, scale=scale * picture.scale), floor)
-    picture = picture.rolled(rng.choice([-90, 90, 180, 180, rng.uniform(50, 310)])).pinhole()
+    picture = picture.rolled(rng.choice([-90.0, 90, 180, 180, rng.uniform(50, 310)])).pinhole()
     beneath = np.hstack([picture.points(), [[0], [0], [1]]])
-    return Trial(picture, Floor.beneath(beneath, rng.choice([0, 0, 30, 60, 90])))
+    return Trial(picture, Floor.beneath(beneath, rng.choice([0.0, 0, 30, 60, 90])))
 
 
 def _face(view: View, wall: Solid) -> Floor:

@@ -4,6 +4,7 @@ import importlib.util
 
 import safetensors.numpy
 
+from data_pipelines.depth.preparation import DepthPreparation
 from data_pipelines.synthetic.bodies.population import draw_bodies
 from keras_reid.ready.arguments import make_parser, read_schedule
 from keras_reid.ready.depth.people import SEED, filmed
@@ -24,6 +25,7 @@ def main() -> None:
     recipe = load_recipe(args.recipe, {"model.weights": None})
     model = build_model(recipe, people=1)
     assert isinstance(model, BodyAttention)
+    assert isinstance(recipe.input, DepthPreparation)
     bodies = draw_bodies(schedule.people + schedule.whitening_people, SEED)
     fit(model, filmed(bodies, recipe.input, schedule.takes, args.workers), schedule)
     metadata = {"schedule": schedule.model_dump_json()}

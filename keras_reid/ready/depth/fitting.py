@@ -59,7 +59,8 @@ def fit_traits(model: BodyAttention, placing: np.ndarray, people: Iterable[Perso
     kernel, variances = components(within + floor, between, model.settings.traits)
     model.traits.set_weights([placing @ kernel, -moments.mean @ kernel])
     model.variances.assign(variances)
-    model.waves.assign(draw_waves(*model.waves.shape, SEED))
+    traits, waves = model.waves.shape
+    model.waves.assign(draw_waves(traits, waves, SEED))
 
 
 def own_tensors(model: BodyAttention) -> dict[str, np.ndarray]:
