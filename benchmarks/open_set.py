@@ -1,8 +1,6 @@
-"""Naming enrolled people and rejecting strangers, on real recordings at the default rate.
+"""Naming enrolled people and rejecting strangers in colour, on real recordings at the default rate.
 
-    python -m benchmarks.open_set [ready] [poor] [pets] [utd] [--runs FOLDER]
-
-Models that FOLDER lacks are trained into it.
+python -m benchmarks.open_set [ready] [poor] [pets] [--data FOLDER]
 """
 
 import argparse
@@ -22,15 +20,12 @@ from data_pipelines.preparation import Batch
 from data_pipelines.records import Clip, Tracklet
 from data_pipelines.video.reading import read_frames
 from data_pipelines.windows import spread
-from keras_reid import Gallery, InputError, Run, open_model, track_clips, train_model
+from keras_reid import Gallery, InputError, open_model, track_clips
 from keras_reid.embedding.embedder import Embedder, Embedding
 from keras_reid.evaluation.open_set import simulate_galleries
 from keras_reid.evaluation.scoring import embed_tracklets
 from keras_reid.gallery.flaws import find_flaws
 from keras_reid.gallery.identification import in_view_together
-from keras_reid.matching.decision import decide
-from keras_reid.matching.roster import Roster
-from keras_reid.matching.similarity import centroid
 
 Sets = Mapping[Tracklet, np.ndarray]
 
@@ -50,11 +45,6 @@ POOR: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "Upper halves": lambda frame: frame[: len(frame) // 2],
 }
 _POOR_FRAMES = 4
-
-
-def _trained(recipe: str, data: Path, out: Path) -> Embedder:
-    run = Run(out) if Run(out).is_trained() else train_model(recipe, data, out, test=False)
-    return open_model(run.path)
 
 
 def _embed(model: Embedder, tracklets: Sequence[Tracklet]) -> Sets:
@@ -88,7 +78,7 @@ def _cell(values: Sequence[float]) -> str:
     return f"{np.mean(values):.1%} ({', '.join(f'{100 * each:.0f}' for each in values)})"
 
 
-def ready(data: Path, runs: Path) -> None:
+def ready(data: Path) -> None:
     """The ready model on each fold's test people."""
     model = open_model("video")
     folds = _in_both_folds(data, _embed(model, _folds(data)[0]))
@@ -100,7 +90,7 @@ def ready(data: Path, runs: Path) -> None:
     print_table(["WARD: enrolled", "Calibrated", *FIGURES], rows)
 
 
-def poor(data: Path, runs: Path) -> None:
+def poor(data: Path) -> None:
     """The ready model with every clip spoilt. Clips that `enroll` refuses are used anyway."""
     model, clips = open_model("video"), {}
     for tracklet in _folds(data)[0]:
@@ -126,58 +116,6 @@ def poor(data: Path, runs: Path) -> None:
     print_table(["WARD", "Refused", *naming, *(f"{x}, calibrated" for x in naming)], rows())
 
 
-def _names(model: Embedder, enrolled: Sets, asked: Sets) -> list[tuple[str, bool]]:
-    """Each asked clip's first candidate, and whether they are named."""
-    people, cameras = [each.person for each in enrolled], [each.camera for each in enrolled]
-    vectors = np.array([centroid(each) for each in enrolled.values()])
-    roster = Roster(people, cameras, vectors, {}, model.card.strangers)
-    verdicts = [decide(roster, centroid(sets), each.camera) for each, sets in asked.items()]
-    return [(each.candidates[0].person, each.status == "known") for each in verdicts]
-
-
-def _write(manifest: Path, rows: Iterable[Sequence[object]]) -> Path:
-    with manifest.open("w", newline="") as file:
-        csv.writer(file).writerows(rows)
-    return manifest
-
-
-def utd(data: Path, runs: Path) -> None:
-    """Enrols the training people from one training clip each, and asks about every test clip."""
-    whole = (data / "utd-mhad" / "identity.csv").resolve()
-    tracklets = read_tracklets(whole)
-    people = sorted({each.person for each in tracklets})
-    manifests = {whole: people}
-    for half, own in enumerate((people[:4], people[4:])):
-        rows = [
-            (x.clip, x.person, x.split)
-            for x in tracklets
-            if (x.split == "test") != (x.person in own)
-        ]
-        manifests[_write(runs / f"utd-half{half}.csv", [("path", "person", "split"), *rows])] = own
-
-    def table() -> Iterator[list[object]]:
-        for manifest, own in manifests.items():
-            model = _trained("depth", manifest, runs / manifest.stem)
-            known = _embed(model, [x for x in tracklets if x.split == "train" and x.person in own])
-            asked = _embed(model, [each for each in tracklets if each.split == "test"])
-            rng, answers = np.random.default_rng(0), []
-            for _ in range(20):
-                chosen = [rng.choice([x for x in known if x.person == person]) for person in own]
-                answers += _names(model, {each: known[each] for each in chosen}, asked)
-            truth = np.tile([each.person for each in asked], 20)
-            firsts, named = map(np.array, zip(*answers, strict=True))
-            right, is_own = firsts == truth, np.isin(truth, own)
-            shares = (
-                (named & right)[is_own],
-                (named & ~right)[is_own],
-                right[is_own],
-                named[~is_own],
-            )
-            yield [", ".join(own), *(f"{each.mean():.1%}" if len(each) else "" for each in shares)]
-
-    print_table(["UTD-MHAD: trained on", "Named", "Misnamed", "Closed set", "Strangers"], table())
-
-
 class _Remembering(Embedder):
     """A model that has embedded every clip already."""
 
@@ -192,7 +130,7 @@ class _Remembering(Embedder):
         return enumerate(self._known[clip] for clip in clips)
 
 
-def pets(data: Path, runs: Path) -> None:
+def pets(data: Path) -> None:
     """Enrols one track alone with the ready model, and identifies all the others in one call."""
     video = (data / "pets2009" / "s2l1.avi").resolve()
     clips = track_clips(video, video.with_suffix(".txt"))
@@ -216,12 +154,10 @@ def pets(data: Path, runs: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {each.__name__: each for each in (ready, poor, pets, utd)}
+    parts = {each.__name__: each for each in (ready, poor, pets)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
-    parser.add_argument("--runs", type=Path, default=Path("runs"))
     parser.add_argument("--data", help="the folder of real recordings")
     args = parser.parse_args()
-    args.runs.mkdir(parents=True, exist_ok=True)
     for name in args.parts:
-        parts[name](data_folder(), args.runs)
+        parts[name](data_folder())
