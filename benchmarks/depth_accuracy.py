@@ -1,14 +1,17 @@
 """Who is in a clip of UTD-MHAD: the depth recipes, their controls and their robustness.
 
-    python -m benchmarks.depth_accuracy [models] [policy] [robustness] [paper] [--runs FOLDER]
+    python -m benchmarks.depth_accuracy [TABLE]... [--runs FOLDER]
 
-Runs that FOLDER lacks are trained into it, which takes over an hour on two cores.
+The tables are `best`, `models`, `policy`, `robustness`, `paper` and `departures`. Runs that FOLDER
+lacks are trained into it, which takes about two hours on two cores.
 """
 
 import argparse
+import zlib
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -34,7 +37,24 @@ MODELS = (
 PUBLISHED_ON_A_CPU = {"train.steps": 1000, "train.validations": 2}
 """A twentieth of the recipe's steps."""
 
-HEADER = ["Rank-1", "95% interval", "Errors in 304", "mAP", "nAUC"]
+FINE_TUNED = {"train.steps": 300}
+SHORT = {"train.steps": 400, "train.validations": 2}
+UNDONE: dict[str, dict[str, Any]] = {
+    "None": {},
+    "SGD at 1e-4": {"train": {"optimizer": "sgd", "learning_rate": 1e-4, "schedule": "constant"}},
+    "Dropout of 0.5": {"model.dropout": 0.5},
+    "A code that is not centred": {"model.centre_code": False},
+    "One free policy": {
+        "model": {"sigma": 0.22, "shared_policy": True, "drift_penalty": 0, "policy_weight": 1}
+    },
+    "The paper's augmentation": {
+        "augment": {"yaw": 0, "lean": 0, "posture": 0, "crouch": 0, "thin": 0, "mirror": False}
+        | {"noise": 0.039, "shift": [0.05] * 3, "scale": 0.2}
+    },
+}
+"""Each takes back one of the ways in which `depth-paper` departs from `depth-published`."""
+
+HEADER = ["Rank-1", "95% interval", "Errors", "mAP", "nAUC"]
 
 Change = Callable[[Prepared], Prepared]
 
@@ -57,23 +77,26 @@ def half_rate(clip: Prepared) -> Prepared:
     return {"points": points // np.int16([2, 1, 1, 1])}
 
 
-def trained(folder: Path, recipe: str, seed: int = 0, **model: Any) -> Run:
-    """A run of `recipe`, with `model` laid over its model's settings."""
-    name = "-".join([recipe, *map(str, model.values()), str(seed)])
+def trained(folder: Path, recipe: str, seed: int = 0, changes: dict[str, Any] | None = None) -> Run:
+    """A run of `recipe`, with `changes` to its settings."""
+    tag = [f"{zlib.crc32(repr(changes).encode()):x}"] if changes else []
+    out = folder / "-".join([recipe, *tag, str(seed)])
     data = data_folder() / "utd-mhad" / "identity.csv"
-    changes = {"train.seed": seed, "model": model}
-    if recipe == "depth-published":
-        changes |= PUBLISHED_ON_A_CPU
-    return train_model(recipe, data, folder / name, changes, test=False)
+    return train_model(recipe, data, out, {"train.seed": seed} | (changes or {}), test=False)
 
 
-def row(name: str, runs: Sequence[Run], change: Change = lambda clip: clip) -> list[str]:
-    """The test figures of `runs`, pooled, after `change` is made to each test clip."""
+def row(
+    name: str,
+    runs: Sequence[Run],
+    change: Change = lambda clip: clip,
+    split: Literal["val", "test"] = "test",
+) -> list[str]:
+    """The figures of `runs`, pooled, after `change` is made to each clip of `split`."""
     right, people, metrics = [], [], []
     for run in runs:
         model = open_model(run.path)
         load = ClipCache(model.card.preparation).load
-        evaluation = score(model, run.dataset(), "test", lambda clip, load=load: change(load(clip)))
+        evaluation = score(model, run.dataset(), split, lambda clip, load=load: change(load(clip)))
         right += list(evaluation.ranking.rank == 1)
         people += evaluation.people
         metrics.append(evaluation.metrics())
@@ -81,6 +104,12 @@ def row(name: str, runs: Sequence[Run], change: Change = lambda clip: clip) -> l
     errors = ", ".join(str(each["errors"]) for each in metrics)
     means = (f"{np.mean([each[key] for each in metrics]):.1%}" for key in ("map", "nauc"))
     return [name, f"{np.mean(right):.1%}", f"{100 * low:.1f}–{100 * high:.1f}", errors, *means]
+
+
+def best(folder: Path) -> Iterator[list[str]]:
+    """`depth` in closed form, as it comes, and with descent."""
+    yield row("`depth`", [trained(folder, "depth", seed) for seed in SEEDS])
+    yield row("With descent", [trained(folder, "depth", seed, FINE_TUNED) for seed in SEEDS])
 
 
 def models(folder: Path) -> Iterator[list[str]]:
@@ -92,9 +121,10 @@ def models(folder: Path) -> Iterator[list[str]]:
 
 def policy(folder: Path) -> Iterator[list[str]]:
     """`depth-scratch`, trained again with each other way to place the same number of glimpses."""
-    yield row("Learned", [trained(folder, "depth-scratch", seed) for seed in SEEDS])
-    yield row("Fixed", [trained(folder, "depth-scratch", seed, policy="fixed") for seed in SEEDS])
-    yield row("Random", [trained(folder, "depth-scratch", policy="random")])
+    scratch = partial(trained, folder, "depth-scratch")
+    yield row("Learned", [scratch(seed) for seed in SEEDS])
+    yield row("Fixed", [scratch(seed, {"model.policy": "fixed"}) for seed in SEEDS])
+    yield row("Random", [scratch(0, {"model.policy": "random"})])
 
 
 def robustness(folder: Path) -> Iterator[list[str]]:
@@ -108,13 +138,23 @@ def robustness(folder: Path) -> Iterator[list[str]]:
 def paper(folder: Path) -> Iterator[list[str]]:
     """The paper's model as we train it, the same with random glimpses, and as it was published."""
     yield row("`depth-paper`", [trained(folder, "depth-paper")])
-    yield row("With random glimpses", [trained(folder, "depth-paper", policy="random")])
-    yield row("`depth-published`", [trained(folder, "depth-published")])
+    yield row(
+        "With random glimpses", [trained(folder, "depth-paper", 0, {"model.policy": "random"})]
+    )
+    yield row("`depth-published`", [trained(folder, "depth-published", 0, PUBLISHED_ON_A_CPU)])
+
+
+def departures(folder: Path) -> Iterator[list[str]]:
+    """Short runs of `depth-paper` with one departure undone, on the validation clips."""
+    for name, changes in UNDONE.items():
+        yield row(name, [trained(folder, "depth-paper", 0, SHORT | changes)], split="val")
 
 
 def main() -> None:
     """Prints the tables that are asked for."""
-    tables = {table.__name__: table for table in (models, policy, robustness, paper)}
+    tables = {
+        table.__name__: table for table in (best, models, policy, robustness, paper, departures)
+    }
     parser = argparse.ArgumentParser()
     parser.add_argument("tables", nargs="*", default=list(tables))
     parser.add_argument("--runs", type=Path, default=Path("runs"))

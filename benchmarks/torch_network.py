@@ -60,6 +60,8 @@ class TorchStream(nn.Module):
                 block := _Block(settings.backbone_settings.depth, channels[-1], 64 << stage, stride)
             )
             channels.append(block.channels)
+        if frozen := settings.backbone_settings.frozen:
+            self.stages[: 1 + frozen].requires_grad_(False)
         features = settings.stripes * sum(channels[tap] for tap in self.taps)
         self.project = nn.Sequential(nn.Linear(features, width, False), nn.BatchNorm1d(width))
 

@@ -1,7 +1,6 @@
 """Accuracy on WARD's two folds, with 95% intervals bootstrapped over people.
 
     python -m benchmarks.video_accuracy recipes [--runs FOLDER]   # `video` and its baselines
-    python -m benchmarks.video_accuracy paper [--runs FOLDER]     # `video-paper`, shortened
     python -m benchmarks.video_accuracy noise                     # attention × aggregation
     python -m benchmarks.video_accuracy inputs                    # what each stream is given
     python -m benchmarks.video_accuracy adapting                  # what `train video` adds
@@ -15,11 +14,10 @@ import argparse
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
-from typing import Any
 
 import keras_reid  # noqa: F401 (it configures TensorFlow, so it comes first)
 
@@ -42,6 +40,7 @@ from keras_reid.evaluation.scoring import score_sets
 from keras_reid.models.factory import build_model
 from keras_reid.models.learner import Tensors
 from keras_reid.recipes.recipe import Recipe, load_recipe
+from keras_reid.runs.folder import Run
 from keras_reid.training.closed_form import ClosedForm
 from keras_reid.training.pipeline import train_model
 from keras_reid.training.strategy import Team
@@ -50,13 +49,6 @@ FOLDS = (0, 1)
 SEEDS = (0, 1, 2)
 FEW = 8
 RECIPES = ("video", "video-resnet", "whitened-stripes")
-PAPER_ON_A_CPU = {
-    "input.height": 128,
-    "input.width": 64,
-    "train.steps": 16,
-    "train.batch_size": 4,
-    "train.validations": 1,
-}
 NOISES: dict[str, Noise] = {
     "occluded": occlude,
     "replaced, scattered": replace_scattered,
@@ -79,7 +71,7 @@ class Fold:
     """One fold's clips, and a model whose head can be refitted and rerun cheaply."""
 
     def __init__(self, recipe: Recipe, number: int) -> None:
-        dataset = open_dataset(_manifest(number))
+        dataset = open_dataset(manifest(number))
         self.train, self.test = dataset.train + dataset.val, dataset.query
         self.cache = ClipCache(recipe.input)
         self.cache.fill(self.train + self.test)
@@ -110,11 +102,19 @@ class Fold:
         return [self.model.head(each)["embeddings"][0].numpy() for each in features]
 
     def score(self, vectors: Sequence[np.ndarray], top_fraction: float) -> Evaluation:
-        both = score_sets(self.test, vectors, top_fraction)
-        return replace(both, pairing=both.pairing.without_own_camera(), all_cameras=both)
+        return across_cameras(self.test, vectors, top_fraction)
 
 
-def _manifest(fold: int) -> Path:
+def across_cameras(
+    test: Sequence[Tracklet], vectors: Sequence[np.ndarray], top_fraction: float
+) -> Evaluation:
+    """Each clip against the other camera's."""
+    both = score_sets(test, vectors, top_fraction)
+    return replace(both, pairing=both.pairing.without_own_camera(), all_cameras=both)
+
+
+def manifest(fold: int) -> Path:
+    """Of a fold of WARD."""
     return data_folder() / "ward" / f"fold{fold}.csv"
 
 
@@ -131,7 +131,8 @@ def _with_interval(values: np.ndarray, people: Sequence[str]) -> str:
     return f"{100 * values.mean():.1f} ({100 * low:.1f} to {100 * high:.1f})"
 
 
-def _figures(evaluations: Sequence[Evaluation]) -> Row:
+def figures(evaluations: Sequence[Evaluation]) -> Row:
+    """`FIGURES`, pooled."""
     right = _right(evaluations)
     precision = np.concatenate([each.ranking.average_precision for each in evaluations])
     return [
@@ -142,12 +143,13 @@ def _figures(evaluations: Sequence[Evaluation]) -> Row:
     ]
 
 
-def _trained(name: str, runs: Path, folds: Sequence[int], changes: Mapping[str, Any]) -> Row:
-    trained = (
-        train_model(name, _manifest(fold), runs / f"{name}-{fold}", changes, test=False)
-        for fold in folds
-    )
-    return [f"`{name}`", *_figures([evaluate_run(run) for run in trained])]
+def trained(name: str, runs: Path, fold: int) -> Run:
+    """A run of a recipe, which is trained if `runs` lacks it."""
+    return train_model(name, manifest(fold), runs / f"{name}-{fold}", test=False)
+
+
+def _recipe_row(name: str, runs: Path) -> Row:
+    return [f"`{name}`", *figures([evaluate_run(trained(name, runs, fold)) for fold in FOLDS])]
 
 
 def _noise_rows() -> Iterator[Row]:
@@ -172,7 +174,7 @@ def _noise_rows() -> Iterator[Row]:
     for (people, noise, *method), evaluations in results.items():
         lost = 1.0 * _right(results[people, "none", *method]) - _right(evaluations)
         loss = "" if noise == "none" else _with_interval(lost, _people(evaluations))
-        yield [people, noise, *method, *_figures(evaluations), loss]
+        yield [people, noise, *method, *figures(evaluations), loss]
 
 
 def _input_rows() -> Iterator[Row]:
@@ -189,7 +191,7 @@ def _input_rows() -> Iterator[Row]:
                 results.append(fold.score(fold.embed(fold.clean), recipe.match.top_fraction))
         names = (" + ".join(each or ["none"]) for each in (main, guide))
         cost = _cost(recipe, fold, {*main, *(guide or ())})
-        yield [*names, *_figures(everyone), _figures(few)[0], f"{1000 * cost:.1f}"]
+        yield [*names, *figures(everyone), figures(few)[0], f"{1000 * cost:.1f}"]
 
 
 def _cost(recipe: Recipe, fold: Fold, inputs: set[str]) -> float:
@@ -207,7 +209,7 @@ def _cost(recipe: Recipe, fold: Fold, inputs: set[str]) -> float:
 def main() -> None:
     """Prints the table that was asked for."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", choices=["recipes", "paper", "noise", "inputs", *ADAPTATION])
+    parser.add_argument("table", choices=["recipes", "noise", "inputs", *ADAPTATION])
     parser.add_argument("--runs", type=Path, help="where to keep and reuse trained runs")
     parser.add_argument("--data")
     args = parser.parse_args()
@@ -216,10 +218,8 @@ def main() -> None:
         if args.table in ADAPTATION:
             ADAPTATION[args.table]()
         elif args.table == "recipes":
-            rows = (_trained(name, runs, FOLDS, {}) for name in RECIPES)
+            rows = (_recipe_row(name, runs) for name in RECIPES)
             print_table(["Recipe", *FIGURES], rows)
-        elif args.table == "paper":
-            print_table(["Recipe", *FIGURES], [_trained("video-paper", runs, [0], PAPER_ON_A_CPU)])
         elif args.table == "noise":
             header = ["Training people", "Noise", "Frames pooled by", "Snippets aggregated by"]
             print_table([*header, *FIGURES, "Rank-1 lost (interval)"], _noise_rows())

@@ -26,14 +26,13 @@ from keras_reid.models.factory import build_model, model_settings
 from keras_reid.training.optimizer import make_optimizer
 
 HEIGHT, WIDTH = 128, 64
-SMALL = {"input.height": HEIGHT, "input.width": WIDTH}
 CLIP_FRAMES = 100
 STEP_WINDOWS = 4
 
 
-def _torch_step(network: torch.nn.Module, images: object, adam: bool) -> Callable[[], None]:
-    weights = list(network.parameters())
-    optimizer = torch.optim.AdamW(weights, 1e-5) if adam else torch.optim.SGD(weights, 1e-5, 0.9)
+def _torch_step(network: torch.nn.Module, images: object) -> Callable[[], None]:
+    weights = [each for each in network.parameters() if each.requires_grad]
+    optimizer = torch.optim.AdamW(weights, 1e-5)
 
     def step() -> None:
         optimizer.zero_grad()
@@ -49,7 +48,7 @@ def _torch_step(network: torch.nn.Module, images: object, adam: bool) -> Callabl
 def goals() -> Iterator[Goal]:
     """A long clip through a run of `video-paper`, whose guide stream computes in 8 bits."""
     with tempfile.TemporaryDirectory() as scratch:
-        run = Run(untrained_run("video-paper", Path(scratch), SMALL))
+        run = Run(untrained_run("video-paper", Path(scratch)))
         model, recipe = open_model(run.path), run.recipe
     prepared, windows = recipe.input.example(CLIP_FRAMES), recipe.input.windows
     ours = best_time(lambda: model.embed_prepared(prepared), 3)
@@ -62,7 +61,7 @@ def goals() -> Iterator[Goal]:
 
 
 def _training(name: str) -> list[str]:
-    recipe = load_recipe(name, SMALL)
+    recipe = load_recipe(name)
     model, length = build_model(recipe, STEP_WINDOWS), recipe.input.windows.length
     model.compile(make_optimizer(recipe.train), recipe.train.clip_norm)
     model.optimizer.build(model.trainable_weights)
@@ -73,7 +72,7 @@ def _training(name: str) -> list[str]:
 
     network = TorchCoAttention(model.settings, length).train(model.settings.batch_statistics)
     images = network.images(STEP_WINDOWS, HEIGHT, WIDTH)
-    theirs = best_time(_torch_step(network, images, recipe.train.optimizer == "adamw"), 3)
+    theirs = best_time(_torch_step(network, images), 3)
     return [f"`{name}`", f"{ours:.2f}", f"{theirs:.2f}", f"{theirs / ours:.1f}×"]
 
 

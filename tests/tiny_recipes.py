@@ -3,7 +3,8 @@
 from keras_reid.recipes.recipe import load_recipe
 
 _TRAIN = {"train.steps": 4, "train.batch_size": 4, "train.validations": 2}
-_STREAM = {"depth": 18, "weights": None, "stripes": 2, "pooling": "centred", "int8": False}
+_STREAM = {"depth": 18, "weights": None, "stripes": 2, "pooling": "centred"}
+_STREAM |= {"frozen": 0, "int8": False}
 _BASES = {"depth": "depth-scratch", "video": "video-paper"}
 
 _CHANGES = {
@@ -24,13 +25,13 @@ _CHANGES = {
     "video": {
         "input": {"height": 32, "width": 16, "pose": None},
         "input.windows": {"length": 4, "step": 2, "limit": 10},
-        "augment": {"geometry": 0.8, "optics": 1.6, "colour": 1.0, "copies": 1},
+        "augment": {"geometry": 0.8, "optics": 1.6, "erase": 0.5, "copies": 1, "frames": 3},
         "model.main": _STREAM | {"inputs": ["rgb"], "taps": [1]},
         "model.guide": _STREAM | {"inputs": ["flow"], "taps": [0]},
         "model": {"width": 8, "snippets": 3, "mirror": True, "batch_statistics": True},
         "model.closed_form": {"channel_shrinkage": 0.2, "frame_weight": 0.4, "damping": 0.1},
         "model.triplet_weight": 1.0,
-        "train": {"optimizer": "adamw", "learning_rate": 2e-5, "mixed_precision": False},
+        "train": {"learning_rate": 2e-5, "mixed_precision": False},
     },
 }
 

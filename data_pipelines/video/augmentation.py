@@ -4,7 +4,7 @@ from typing import ClassVar, Literal
 
 import cv2
 import numpy as np
-from pydantic import Field
+from pydantic import Field, PositiveInt
 
 from data_pipelines.preparation import Augmentation, Preparation, Prepared
 from data_pipelines.video.flow import quantise
@@ -21,6 +21,8 @@ class VideoAugmentation(Augmentation):
     Each strength is 0 for off and 1 for about what separates two street cameras.
 
     Attributes:
+        frames: If set, only so many of the window's frames are kept. Neighbours are nearly alike,
+            so more clips of fewer frames teach more for the same work.
         mirror: Whether to mirror half the draws.
         geometry: Strength of shift, scale, aspect and shear.
         colour: Strength of exposure, white balance, gamma, haze and saturation.
@@ -33,6 +35,7 @@ class VideoAugmentation(Augmentation):
     gains_from_threads: ClassVar[bool] = True
 
     kind: Literal["video"] = "video"
+    frames: PositiveInt | None = None
     mirror: bool = True
     geometry: float = Field(1.0, ge=0, le=3)
     colour: float = Field(1.0, ge=0, le=3)
@@ -44,7 +47,11 @@ class VideoAugmentation(Augmentation):
     def __call__(
         self, prepared: Prepared, preparation: Preparation, rng: np.random.Generator
     ) -> Prepared:
-        return self._perturb(preparation.random_window(prepared, rng), rng)
+        window = preparation.random_window(prepared, rng)
+        if self.frames:
+            kept = np.sort(rng.permutation(len(window["frames"]))[: self.frames])
+            window = {name: each[kept] for name, each in window.items()}
+        return self._perturb(window, rng)
 
     def views(
         self, prepared: Prepared, preparation: Preparation, rng: np.random.Generator

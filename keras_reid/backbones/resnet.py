@@ -29,11 +29,13 @@ class ResNetSettings(BackboneSettings):
         depth: Its number of layers.
         taps: The residual blocks whose maps are returned, counted from 1, with 0 for the stem.
             Blocks past the last tap are not built.
+        frozen: How many blocks descent leaves as they are, with the stem. That makes it cheaper.
     """
 
     weights: str | None
     depth: Literal[18, 50]
     taps: tuple[NonNegativeInt, ...] = Field(min_length=1)
+    frozen: NonNegativeInt = 0
 
     @model_validator(mode="after")
     def _taps_exist(self) -> Self:
@@ -61,6 +63,9 @@ class ResNet(Backbone):
         for block in self.blocks:
             block.build((None, None, None, channels))
             channels = block.residual[-1].filters
+        if self.settings.frozen:
+            for layer in (self.stem, *self.blocks[: self.settings.frozen]):
+                layer.trainable = False
 
     def call(self, images: Any, training: bool = False) -> list[Any]:
         stem = ops.relu(self.stem(images, training=training))

@@ -154,12 +154,12 @@ class CoAttentionModel(ReidModel):
         }
         windows, _ = self._windows(self.by_clip(rows, batch["count"]), batch["count"])
         fused = tf.reduce_mean(self._fuse(windows, batch["count"])[0], axis=1)
-        main = windows["main"][:, 0]  # (batch, length, width)
+        main = windows["main"][:, :1]  # (batch, 1, length, width)
 
-        logits = self.identities(main)  # (batch, length, people)
-        right = tf.gather(tf.reduce_mean(tf.nn.log_softmax(logits), 1), labels, batch_dims=1)
+        beliefs = tf.nn.log_softmax(self.identities(main))  # (batch, 1, length, people)
+        right = tf.gather(window_mean(beliefs, batch["count"])[:, 0, 0], labels, batch_dims=1)
         if training:
-            self.identities.remember(tf.reduce_mean(main, axis=1), labels)
+            self.identities.remember(window_mean(main, batch["count"])[:, 0, 0], labels)
 
         verification = pairwise_verification(fused, labels)
         triplet = batch_hard_triplet(fused, labels, _TRIPLET_MARGIN)

@@ -31,12 +31,12 @@ model:
   label_smoothing: 0.05
   dropout: 0.1
 train:
-  steps: 1200
+  steps: 2400
   pretrain_share: 0.1
   batch_size: 16
   learning_rate: 3.0e-3
   weight_decay: 0.05
-  validations: 2
+  validations: 4
 search:
   train:
     learning_rate: {low: 3.0e-4, high: 6.0e-3, log: true}

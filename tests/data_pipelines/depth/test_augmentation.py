@@ -35,7 +35,7 @@ def test_a_closed_form_fit_sees_windows_in_other_postures():
 
 @given(seeds, st.integers(1, 12))
 def test_no_frame_of_a_window_is_lost(rng, frames):
-    window = load_recipe("depth").augment(PREPARATION.example(frames), PREPARATION, rng)
+    window = load_recipe("depth-scratch").augment(PREPARATION.example(frames), PREPARATION, rng)
     assert (np.diff(window["points"][:, 0]) >= 0).all()
     assert np.unique(window["points"][:, 0]).tolist() == list(range(min(frames, 4)))
 

@@ -71,3 +71,13 @@ def test_views_are_whole_clips_with_a_draw_for_each_frame():
     views = VideoAugmentation(copies=3).views(still, PREPARATION, np.random.default_rng(0))
     assert [len(view["keypoints"]) for view in views] == [12] * 3
     assert len({frame.tobytes() for view in views for frame in view["frames"]}) == 36
+
+
+@given(seeds, st.integers(1, 12))
+def test_fewer_frames_come_from_one_window_in_order(seed, frames):
+    clip = PREPARATION.example(frames)
+    clip["keypoints"][..., 2] = np.arange(frames)[:, None]
+    kept = draw(clip, seed, frames=3)["keypoints"][:, 0, 2]
+    assert len(kept) == min(frames, 3)
+    assert (np.diff(kept) > 0).all()
+    assert np.ptp(kept) < 8

@@ -148,6 +148,21 @@ def test_plain_fit_trains_every_weight(batch_statistics):
         assert (weight.numpy() != old).any() == should_move, weight.path
 
 
+def test_frozen_blocks_keep_their_weights_and_statistics():
+    changes = {"model.main.taps": [2], "model.main.frozen": 1, "model.batch_statistics": True}
+    model = small(changes)
+    batch = collate([dressed(model, row // 2, 2, row) for row in range(8)])
+    batch["label"] = np.arange(8, dtype=np.int32) // 2
+    trunk = model.streams[0].trunk
+    parts = [trunk.stem, *trunk.blocks]
+    before = [part.get_weights() for part in parts]
+    model.compile(keras.optimizers.Adam(1e-4))
+    model.fit(tf.data.Dataset.from_tensors(batch), epochs=2, verbose=0, shuffle=False)
+    pairs = zip(parts, before, strict=True)
+    same = [set(map(np.array_equal, part.get_weights(), old, strict=True)) for part, old in pairs]
+    assert same == [{True}, {True}, {False}]
+
+
 def test_mixed_precision_keeps_outputs_and_losses_in_float32(run):
     keras.config.set_dtype_policy("mixed_float16")
     try:

@@ -39,7 +39,7 @@ def test_a_file_extends_a_recipe_and_overrides_win(tmp_path):
 )
 def test_mistakes_are_named(assignment, message):
     with pytest.raises(InputError, match=message):
-        resolve_model(load_recipe("depth", parse_overrides([assignment])))
+        resolve_model(load_recipe("depth-scratch", parse_overrides([assignment])))
 
 
 @pytest.mark.parametrize(
