@@ -27,7 +27,7 @@ model:
   closed_form: {shrinkage: 0.3, channel_shrinkage: null, frame_weight: 1.0, damping: 0.0}
   batch_statistics: false
 train:
-  steps: 500
+  steps: 400
   batch_size: 16
   learning_rate: 1.0e-4
   weight_decay: 0.05
