@@ -1,6 +1,6 @@
 """`video-paper` on WARD's two folds: what descent adds, and what each trained part is worth.
 
-    python -m benchmarks.video_paper [--runs FOLDER] [--data FOLDER]
+    python -m benchmarks.video_paper [--runs FOLDER] [--folds 0 1] [--data FOLDER]
 
 Runs that FOLDER lacks are trained into it. Parts are taken away after training.
 """
@@ -52,9 +52,10 @@ def _variants(run: Run, number: int) -> Iterator[tuple[str, Evaluation]]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=Path, default=Path("runs"))
+    parser.add_argument("--folds", type=int, nargs="+", default=FOLDS)
     parser.add_argument("--data", help="the folder of real recordings")
-    runs, results = parser.parse_args().runs, defaultdict(list)
-    for number in FOLDS:
-        for name, evaluation in _variants(trained("video-paper", runs, number), number):
+    args, results = parser.parse_args(), defaultdict(list)
+    for number in args.folds:
+        for name, evaluation in _variants(trained("video-paper", args.runs, number), number):
             results[name].append(evaluation)
     print_table(["`video-paper`", *FIGURES], ([name, *figures(x)] for name, x in results.items()))
