@@ -95,6 +95,7 @@ def main() -> None:
     parser.add_argument("--split", choices=("val", "test"), default="test")
     parser.add_argument("--data")
     args = parser.parse_args()
+    args.runs.mkdir(parents=True, exist_ok=True)
     header = [f"Errors in {PEOPLE} walks", f"In {3 * PEOPLE} strides", "In single paths"]
     header += ["Frames that a path spans", "Seconds to train", "ms a walk"]
     print_table(["Model", *header], (row(args.runs, name, args.split) for name in MODELS))
