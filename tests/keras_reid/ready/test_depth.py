@@ -14,8 +14,8 @@ from keras_reid.cli.main import main
 from keras_reid.matching.similarity import centroid
 
 # Galleries hold this model's vectors under its fingerprint, so neither may ever change.
-FINGERPRINT = "TBD"
-RECORDED = [0]
+FINGERPRINT = "4a5438316f407ced1ffe24036cdecb86db136dc29fa5ca2552c9b8962e4acace"
+RECORDED = [0.06238, -0.061, 0.01127, -0.03775, 0.00809, -0.01123]
 NAMES = [f"walker{index:02}" for index in range(8)]
 
 
