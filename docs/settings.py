@@ -90,19 +90,21 @@ def _classes(annotation: Any) -> list[type[Settings]]:
 def _table(title: str, cls: type[Settings], anchors: dict[str, str]) -> str:
     summary = " ".join(inspect.cleandoc(cls.__doc__ or "").partition("\n\n")[0].split())
     lines = [title, "", summary, "", "| Key | Values | Default | Meaning |", "|---|---|---|---|"]
-    schemas, meanings = cls.model_json_schema()["properties"], _meanings(cls)
+    schema, meanings = cls.model_json_schema(), _meanings(cls)
     for name, field in cls.model_fields.items():
         if name != "kind":
-            values, meaning = _values(schemas[name], anchors), meanings.get(name, "")
+            values = _values(schema["properties"][name], anchors, schema.get("$defs", {}))
             default = field.get_default(call_default_factory=True)
             default = "" if field.is_required() else _yaml(default)
-            lines.append(f"| `{name}` | {values} | {default} | {meaning} |")
+            lines.append(f"| `{name}` | {values} | {default} | {meanings.get(name, '')} |")
     return "\n".join([*lines, ""])
 
 
-def _values(schema: dict[str, Any], anchors: dict[str, str]) -> str:
-    inner = partial(_values, anchors=anchors)
+def _values(schema: dict[str, Any], anchors: dict[str, str], named: dict[str, Any]) -> str:
+    inner = partial(_values, anchors=anchors, named=named)
     if name := schema.get("$ref", "").rpartition("/")[2]:
+        if name not in anchors:  # An alias of a type.
+            return inner(named[name])
         return f"[{name.removesuffix('Settings')}](#{anchors[name]})"
     if "anyOf" in schema:
         return ", or ".join(map(inner, schema["anyOf"]))
