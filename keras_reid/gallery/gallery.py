@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from os import PathLike
 from pathlib import Path
 
@@ -19,7 +19,6 @@ from data_pipelines.records import UNLABELLED, Clip, Tracklet, label, person_nam
 from data_pipelines.storage import remove_drafts
 from keras_reid.embedding.clips import Clips, as_clips, embed_clips
 from keras_reid.embedding.embedder import Embedder
-from keras_reid.embedding.opening import open_model
 from keras_reid.gallery import database
 from keras_reid.gallery.answering import answer_all, embed_subjects
 from keras_reid.gallery.calibration import read_footage, sample_cameras
@@ -57,7 +56,8 @@ class Gallery:
     def __init__(self, path: str | PathLike[str], model: Model | None = None) -> None:
         self.path = Path(path)
         self._model = model
-        self._opening, self._open_ready = threading.Lock(), cache(open_model)
+        self._opening = threading.Lock()
+        self._open_ready = cache(partial(choose_model, clips=()))
         self._snapshot: Snapshot | None = None
 
     @property

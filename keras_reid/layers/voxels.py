@@ -91,7 +91,7 @@ class Voxelizer(keras.layers.Layer):
 
     def call(self, points: tf.Tensor, count: tf.Tensor) -> Voxels:
         # Moving each point as one 64-bit word is several times faster than as four.
-        words = tf.bitcast(points, tf.int64)
+        words = tf.bitcast(tf.cast(points, tf.int16), tf.int64)
         spans, counts = self._spans(words, count)
         words = tf.reshape(words, [-1])
 

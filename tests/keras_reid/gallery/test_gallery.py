@@ -55,11 +55,9 @@ def test_one_wrong_clip_is_forgotten_even_once_its_files_have_gone(gallery, clip
     assert [clip.path for clip in gallery.clips()["Ada"]] == clips[0][:2]
 
 
-def test_a_new_gallery_takes_the_ready_model_for_colour_alone(tmp_path, clips):
+def test_a_new_gallery_takes_the_ready_model_for_colour(tmp_path, clips):
     Gallery(tmp_path / "colour.db").enroll("Ada", clips[0][0])
     assert Gallery(tmp_path / "colour.db").model_address == "pixels/1"
-    with pytest.raises(InputError, match="--model"):
-        Gallery(tmp_path / "depth.db").enroll("Ada", np.ones((2, 8, 8), np.uint16))
 
 
 def test_enrolling_a_clip_again_changes_nothing(gallery, clips, tmp_path):

@@ -22,7 +22,7 @@ def test_good_data_is_counted_and_drawn(tmp_path, capsys, kind):
     output = " ".join(capsys.readouterr().out.split())
     assert f"read as {kind}, closed-set test" in output
     assert "train 2 1 2 2, 2, 2" in output
-    assert "shorter than a window" in output
+    assert ("shorter than a window" in output) == (kind == "video")
     assert stat.S_IMODE(sheet.stat().st_mode) == 0o600
     assert Image.open(sheet).convert("HSV").getextrema()[1][1] > 100
 

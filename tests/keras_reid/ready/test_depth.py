@@ -50,7 +50,7 @@ def test_a_new_gallery_takes_it_and_names_its_people_but_no_stranger(walkers, tm
 
 def test_asking_a_new_gallery_for_its_model_does_not_settle_it(walkers, tmp_path, monkeypatch):
     opened = {"video": object(), "depth": keras_reid.open_model("depth")}
-    monkeypatch.setattr("keras_reid.gallery.gallery.open_model", lambda name: opened[name])
+    monkeypatch.setattr("keras_reid.gallery.models.open_model", lambda name: opened[name])
     gallery = keras_reid.Gallery(tmp_path / "people.db")
     assert gallery.embedder is opened["video"]
     gallery.enroll("Ada", walkers / "walker00/cam0/0.npz")
@@ -75,10 +75,10 @@ def test_its_export_gives_its_vectors(ready, walkers, tmp_path):
 
 
 def test_training_learns_the_names_and_stays_near_it(ready, walkers, tmp_path):
-    # People who are held out for validation sort among the others, and must not shift their names.
     rows = [f"{walkers / name}/cam0/{take}.npz,{name},train" for name in NAMES for take in range(3)]
+    rows += [f"{walkers / name}/cam0/3.npz,{name},test" for name in NAMES]
     (tmp_path / "data.csv").write_text("\n".join(["path,person,split", *rows]))
-    run = keras_reid.train_model("depth", tmp_path / "data.csv", tmp_path / "run")
+    run = keras_reid.train_model("depth", tmp_path / "data.csv", tmp_path / "run", test=False)
     model = keras_reid.open_model(run.path)
     clips = [walkers / name / "cam0/3.npz" for name in model.card.people]
     own, usual = ([each.embed(clip) for clip in clips] for each in (model, ready))

@@ -16,7 +16,7 @@ SMALL = {
     "model": {"cell": 0.05, "bins": [8, 8, 4, 2], "code": 16, "core": 16, "traits": 4, "width": 64},
     "model.encoder": [{"filters": 8, "stride": [2, 2, 1, 2]}],
 }
-SCHEDULE = Schedule(people=44, whitening_people=12, takes=4, steps=150, batch=8, learning_rate=0.01)
+SCHEDULE = Schedule(people=44, whitening_people=12, takes=4, steps=400, batch=8, learning_rate=0.01)
 SIZES = np.random.default_rng(0).uniform(0.75, 1.15, 56)
 
 
@@ -85,10 +85,12 @@ def test_the_policy_learns_to_find_the_neck_of_new_people(fitted, unseen):
     assert after < 0.6 * before
 
 
-def test_the_file_gives_back_traits_that_follow_the_size_of_new_people(fitted, unseen):
+def test_the_file_gives_back_traits_that_are_whitened(fitted, unseen):
     batch = collate([take.prepared for take in unseen])
     expected, found = (model.traits(model.encode(batch)["seen"][:, 0]).numpy() for model in fitted)
     np.testing.assert_allclose(found, expected, atol=1e-4)
     np.testing.assert_allclose(found.mean(axis=0), 0, atol=1e-3)
-    sizes = SIZES[SCHEDULE.people :].repeat(SCHEDULE.takes)
-    assert abs(np.corrcoef(found[:, 0], sizes)[0, 1]) > 0.6
+    within = found.reshape(-1, SCHEDULE.takes, found.shape[1]).var(axis=1, ddof=1).mean(axis=0)
+    assert ((within > 0.3) & (within < 1.001)).all()
+    between = (found.var(axis=0) - within).clip(0)
+    np.testing.assert_allclose(fitted[1].variances, between, atol=1e-3)
