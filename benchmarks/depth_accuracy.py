@@ -37,7 +37,6 @@ MODELS = (
 PUBLISHED_ON_A_CPU = {"train.steps": 1000, "train.validations": 2}
 """A twentieth of the recipe's steps."""
 
-FINE_TUNED = {"train.steps": 300}
 SHORT = {"train.steps": 400, "train.validations": 2}
 UNDONE: dict[str, dict[str, Any]] = {
     "None": {},
@@ -107,9 +106,8 @@ def row(
 
 
 def best(folder: Path) -> Iterator[list[str]]:
-    """`depth` in closed form, as it comes, and with descent."""
+    """`depth` with three seeds."""
     yield row("`depth`", [trained(folder, "depth", seed) for seed in SEEDS])
-    yield row("With descent", [trained(folder, "depth", seed, FINE_TUNED) for seed in SEEDS])
 
 
 def models(folder: Path) -> Iterator[list[str]]:
