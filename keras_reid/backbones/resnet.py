@@ -64,8 +64,9 @@ class ResNet(Backbone):
             block.build((None, None, None, channels))
             channels = block.residual[-1].filters
         if self.settings.frozen:
-            for layer in (self.stem, *self.blocks[: self.settings.frozen]):
-                layer.trainable = False
+            self.stem.trainable = False
+        for block in self.blocks[: self.settings.frozen]:
+            block.trainable = False
 
     def call(self, images: Any, training: bool = False) -> list[Any]:
         stem = ops.relu(self.stem(images, training=training))

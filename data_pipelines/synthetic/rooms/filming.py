@@ -42,7 +42,7 @@ class Room:
             if min(np.linalg.norm(place - other) for other in places) > 0.5:
                 places.append(place)
 
-        askew = turn(0, rng.choice([0.0, rng.uniform(-0.7, 0.7)]))
+        askew = turn(0, float(rng.choice([0, rng.uniform(-0.7, 0.7)])))
         within = np.array([*places, np.zeros(3)]) @ askew
         left, _, _ = within.min(axis=0) - rng.uniform(0.6, 3)
         right, _, back = within.max(axis=0) + rng.uniform([0.6, 0, elbow_room + 0.05], 3)
@@ -59,7 +59,7 @@ class Room:
         for _ in range(2 * wanted):
             x, _, z = (first + rng.normal(0, 1.3, 3)) @ askew
             spot = askew @ [np.clip(x, left + 0.3, right - 0.3), 0, min(z, back - 0.3)]
-            heading = rng.choice([np.pi, rng.uniform(0, 2 * np.pi)])
+            heading = float(rng.choice([np.pi, rng.uniform(0, 2 * np.pi)]))
             thing = moved(
                 makers[int(rng.integers(len(makers)))](rng), askew @ turn(0, heading), spot
             )

@@ -24,8 +24,8 @@ def cabinet(rng: Generator) -> list[Solid]:
 def slab(rng: Generator) -> list[Solid]:
     """A door, a screen, a board on legs or a pillar."""
     wide, high = rng.uniform([0.15, 1.1], [1.2, 2.3])
-    low = rng.choice([0.0, rng.uniform(0.3, 0.9)])
-    return [block(wide, low, high, rng.choice([0.04, 0.25])), *legs(wide, low + 0.1, 0.2)]
+    low = float(rng.choice([0, rng.uniform(0.3, 0.9)]))
+    return [block(wide, low, high, float(rng.choice([0.04, 0.25]))), *legs(wide, low + 0.1, 0.2)]
 
 
 def desk(rng: Generator) -> list[Solid]:

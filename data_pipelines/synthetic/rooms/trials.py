@@ -116,9 +116,10 @@ def _mistaken(trial: Trial, rng: Generator) -> Trial:
         scale = rng.choice([rng.uniform(0.2, 0.45), rng.uniform(1.8, 2.6)])
         floor = replace(floor, drop=scale * floor.drop)
         return Trial(replace(picture, scale=scale * picture.scale), floor)
-    picture = picture.rolled(rng.choice([-90.0, 90, 180, 180, rng.uniform(50, 310)])).pinhole()
+    roll = float(rng.choice([-90, 90, 180, 180, rng.uniform(50, 310)]))
+    picture = picture.rolled(roll).pinhole()
     beneath = np.hstack([picture.points(), [[0], [0], [1]]])
-    return Trial(picture, Floor.beneath(beneath, rng.choice([0.0, 0, 30, 60, 90])))
+    return Trial(picture, Floor.beneath(beneath, float(rng.choice([0, 0, 30, 60, 90]))))
 
 
 def _face(view: View, wall: Solid) -> Floor:
