@@ -23,8 +23,8 @@ OUTPUTS = "outputs/"
 _LIBRARIES = "libtensorflow_cc.so.2", "libtensorflow_cc.2.dylib"
 _TYPES = {"float32": 1, "int32": 3, "uint8": 4, "int16": 5, "int8": 6, "int64": 9, "float16": 19}
 _TYPE_NAMES = {number: name for name, number in _TYPES.items()}
-_CONFIG = b"\x38\x01\x52\x04\x52\x02\x60\x01"
-"""A `ConfigProto`: soft placement, and one round of optimisation, which runs as fast as two."""
+_CONFIG = b"\x38\x01\x52\x05\x52\x03\x98\x01\x01"
+"""A `ConfigProto`: soft placement, and no rewriting, which costs seconds to save milliseconds."""
 
 
 class _Output(ctypes.Structure):
