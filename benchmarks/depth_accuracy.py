@@ -37,7 +37,7 @@ MODELS = (
 PUBLISHED_ON_A_CPU = {"train.steps": 1000, "train.validations": 2}
 """A twentieth of the recipe's steps."""
 
-SHORT = {"train.steps": 400, "train.validations": 2}
+SHORT = {"train.steps": 250, "train.validations": 1}
 UNDONE: dict[str, dict[str, Any]] = {
     "None": {},
     "SGD at 1e-4": {"train": {"optimizer": "sgd", "learning_rate": 1e-4, "schedule": "constant"}},

@@ -40,7 +40,6 @@ from keras_reid.evaluation.scoring import score_sets
 from keras_reid.models.factory import build_model
 from keras_reid.models.learner import Tensors
 from keras_reid.recipes.recipe import Recipe, load_recipe
-from keras_reid.runs.folder import Run
 from keras_reid.training.closed_form import ClosedForm
 from keras_reid.training.pipeline import train_model
 from keras_reid.training.strategy import Team
@@ -143,13 +142,9 @@ def figures(evaluations: Sequence[Evaluation]) -> Row:
     ]
 
 
-def trained(name: str, runs: Path, fold: int) -> Run:
-    """A run of a recipe, which is trained if `runs` lacks it."""
-    return train_model(name, manifest(fold), runs / f"{name}-{fold}", test=False)
-
-
 def _recipe_row(name: str, runs: Path) -> Row:
-    return [f"`{name}`", *figures([evaluate_run(trained(name, runs, fold)) for fold in FOLDS])]
+    trained = (train_model(name, manifest(x), runs / f"{name}-{x}", test=False) for x in FOLDS)
+    return [f"`{name}`", *figures([evaluate_run(run) for run in trained])]
 
 
 def _noise_rows() -> Iterator[Row]:

@@ -16,7 +16,7 @@ from keras_reid.recipes.recipe import Recipe, load_recipe
 
 STRANGERS = {
     "video": Strangers(variance=0.8, spread=0.2),
-    "depth": Strangers(variance=0.9, spread=0.12, is_bound=True),
+    "depth": Strangers(variance=0.9, spread=0.1, is_bound=True),
 }
 """Real crowds are more alike than our synthetic ones, so these are set on real validation clips."""
 

@@ -8,12 +8,12 @@ input:
 augment:
   kind: depth
   mirror: true
-  yaw: 20
-  lean: 5
-  posture: 1.0
-  crouch: 0.2
-  shift: [0.04, 0.015, 0.04]
-  noise: 0.008
+  yaw: 8
+  lean: 2
+  posture: 0.4
+  crouch: 0.1
+  shift: [0.02, 0.005, 0.02]
+  noise: 0.004
   thin: 0.3
 model:
   name: recurrent_attention
@@ -21,17 +21,18 @@ model:
     - {filters: 32, kernel: [2, 2, 2, 8], stride: [2, 2, 2, 8]}
     - {filters: 128, kernel: [2, 2, 2, 1], stride: [2, 2, 2, 1]}
   centre_code: true
-  code: 256
-  sigma: [0.02, 0.03, 0.02, 0.1]
+  code: 96
+  paths: 2
+  sigma: [0.01, 0.02, 0.02, 0.1]
   shared_policy: false
   drift_penalty: 30
   snap_to_body: true
   policy_weight: 0.02
   early_weight: 1.0
   label_smoothing: 0.05
-  dropout: 0.1
+  dropout: 0.0
 train:
-  steps: 2400
+  steps: 1600
   pretrain_share: 0.1
   batch_size: 16
   learning_rate: 3.0e-3
