@@ -73,7 +73,7 @@ def depth_attachment(file: Path, name: str) -> tuple[bytes, int, int] | None:
         if not (stream := _streams(container).get("depth")):
             return None
         attached = (each.data for each in container.streams.attachments if each.name == name)
-        return next(((data, stream.height, stream.width) for data in attached), None)
+        return next(((data, stream.cctx.height, stream.cctx.width) for data in attached), None)
 
 
 def skim_colour(file: Path, is_wanted: Callable[[], bool]) -> Iterator[np.ndarray | None]:
@@ -139,7 +139,7 @@ def _stream(file: Path, container: InputContainer, kind: Kind) -> VideoStream:
         raise InputError(f"{file} holds no video. Give a video, an image or a folder.")
     if kind not in streams:
         raise InputError(f"{file} {_OTHER_KIND[kind]}.")
-    check_colour_size(file, streams[kind].height, streams[kind].width)
+    check_colour_size(file, streams[kind].cctx.height, streams[kind].cctx.width)
     return streams[kind]
 
 

@@ -80,7 +80,7 @@ def _connect(path: Path) -> Iterator[sqlite3.Connection]:
     address = f"{path.absolute().as_uri()}?mode=rw"
     try:
         with closing(
-            sqlite3.connect(address, _WAIT_SECONDS, isolation_level=None, uri=True)
+            sqlite3.connect(address, timeout=_WAIT_SECONDS, isolation_level=None, uri=True)
         ) as connection:
             # The default rollback journal is deleted at each commit. A write-ahead log would
             # keep forgotten people for as long as any reader had the gallery open.

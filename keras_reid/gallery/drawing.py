@@ -111,7 +111,7 @@ def draw_labels(
         stream = container.add_stream("libx264", rate, options={"preset": "veryfast"})
         for index, pixels in enumerate(_draw(islice(pictures, frames), labels)):
             if index == 0:
-                stream.height, stream.width = pixels.shape[:2]
+                stream.cctx.height, stream.cctx.width = pixels.shape[:2]
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
         container.mux(stream.encode(None))
 
